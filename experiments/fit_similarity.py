@@ -20,7 +20,7 @@ from synth.intonation.model import FEATURES
 from synth.intonation.ratings import read_ratings
 from synth.learn.folds import grouped_folds
 from synth.learn.models import SHIPPED, load_model, save_model
-from synth.workflows.train_similarity import train_similarity
+from synth.workflows.training.similarity import train_similarity
 
 SEEDS = range(5)
 CREDIT = "Ratings from Klaus Frieler's repository klausfrieler/similarity_hunt"

@@ -24,8 +24,8 @@ from synth.melody.corpus import load_corpus, load_melody
 from synth.melody.names import midi_to_hz
 from synth.transcription.notes import note_contours, notes_from
 from synth.transcription.tracks import STEP, Tracks, track
-from synth.workflows.autotune import autotune
-from synth.workflows.generate import generate
+from synth.workflows.generation.generate import generate
+from synth.workflows.transcription.autotune import autotune
 
 TARGET = 0.95
 INSTRUMENTS = {"violin": 40, "clarinet": 71}

@@ -20,73 +20,73 @@ if TYPE_CHECKING:
     from synth.melody.corpus import load_corpus as load_corpus
     from synth.melody.corpus import load_melody as load_melody
     from synth.parallel import cluster as cluster
-    from synth.workflows.autotune import autotune as autotune
     from synth.workflows.corpus import fetch_corpus as fetch_corpus
     from synth.workflows.corpus import list_corpora as list_corpora
     from synth.workflows.corpus import show_corpus as show_corpus
-    from synth.workflows.dichotic import dichotic as dichotic
+    from synth.workflows.dichotic.build import dichotic as dichotic
     from synth.workflows.doctor import doctor as doctor
-    from synth.workflows.find import find as find
-    from synth.workflows.fit_transcription import fit_transcription as fit_transcription
-    from synth.workflows.generate import generate as generate
-    from synth.workflows.generate import remake as remake
+    from synth.workflows.generation.generate import generate as generate
+    from synth.workflows.generation.generate import remake as remake
     from synth.workflows.render import render as render
-    from synth.workflows.score import score as score
+    from synth.workflows.scoring.find import find as find
+    from synth.workflows.scoring.score import score as score
     from synth.workflows.similarity import similarity as similarity
     from synth.workflows.similarity import similarity_matrix as similarity_matrix
     from synth.workflows.similarity import similarity_pairs as similarity_pairs
-    from synth.workflows.study import export_study as export_study
-    from synth.workflows.study import new_study as new_study
-    from synth.workflows.study import serve_study as serve_study
-    from synth.workflows.study import study_status as study_status
-    from synth.workflows.study_analysis import analyse_study as analyse_study
-    from synth.workflows.study_analysis import simulate_study as simulate_study
-    from synth.workflows.surprisal import surprisal_reports as surprisal_reports
-    from synth.workflows.surprisal import surprisal_table as surprisal_table
-    from synth.workflows.train import train_illusion as train_illusion
-    from synth.workflows.train import train_musicality as train_musicality
-    from synth.workflows.train_similarity import train_similarity as train_similarity
-    from synth.workflows.transcribe import transcribe as transcribe
+    from synth.workflows.study.analysis import analyse_study as analyse_study
+    from synth.workflows.study.analysis import simulate_study as simulate_study
+    from synth.workflows.study.manage import export_study as export_study
+    from synth.workflows.study.manage import new_study as new_study
+    from synth.workflows.study.manage import serve_study as serve_study
+    from synth.workflows.study.manage import study_status as study_status
+    from synth.workflows.surprisal.run import surprisal_reports as surprisal_reports
+    from synth.workflows.surprisal.run import surprisal_table as surprisal_table
+    from synth.workflows.training.classifiers import train_illusion as train_illusion
+    from synth.workflows.training.classifiers import train_musicality as train_musicality
+    from synth.workflows.training.similarity import train_similarity as train_similarity
+    from synth.workflows.transcription.autotune import autotune as autotune
+    from synth.workflows.transcription.fit import fit_transcription as fit_transcription
+    from synth.workflows.transcription.transcribe import transcribe as transcribe
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Melody": "melody",
     "Sound": "audio.sound",
-    "analyse_study": "workflows.study_analysis",
-    "autotune": "workflows.autotune",
+    "analyse_study": "workflows.study.analysis",
+    "autotune": "workflows.transcription.autotune",
     "cluster": "parallel",
-    "dichotic": "workflows.dichotic",
+    "dichotic": "workflows.dichotic.build",
     "doctor": "workflows.doctor",
-    "export_study": "workflows.study",
+    "export_study": "workflows.study.manage",
     "fetch_corpus": "workflows.corpus",
-    "find": "workflows.find",
-    "fit_transcription": "workflows.fit_transcription",
-    "generate": "workflows.generate",
+    "find": "workflows.scoring.find",
+    "fit_transcription": "workflows.transcription.fit",
+    "generate": "workflows.generation.generate",
     "list_corpora": "workflows.corpus",
     "load_corpus": "melody.corpus",
     "load_melody": "melody.corpus",
     "load_model": "learn.models",
-    "new_study": "workflows.study",
+    "new_study": "workflows.study.manage",
     "read_sound": "audio.sound",
-    "remake": "workflows.generate",
+    "remake": "workflows.generation.generate",
     "render": "workflows.render",
     "render_melody": "audio.render",
-    "score": "workflows.score",
-    "serve_study": "workflows.study",
+    "score": "workflows.scoring.score",
+    "serve_study": "workflows.study.manage",
     "show_corpus": "workflows.corpus",
     "similarity": "workflows.similarity",
     "similarity_matrix": "workflows.similarity",
     "similarity_pairs": "workflows.similarity",
-    "simulate_study": "workflows.study_analysis",
-    "study_status": "workflows.study",
+    "simulate_study": "workflows.study.analysis",
+    "study_status": "workflows.study.manage",
     "surprisal": "drex",
-    "surprisal_reports": "workflows.surprisal",
-    "surprisal_table": "workflows.surprisal",
-    "train_illusion": "workflows.train",
-    "train_musicality": "workflows.train",
-    "train_similarity": "workflows.train_similarity",
-    "transcribe": "workflows.transcribe",
+    "surprisal_reports": "workflows.surprisal.run",
+    "surprisal_table": "workflows.surprisal.run",
+    "train_illusion": "workflows.training.classifiers",
+    "train_musicality": "workflows.training.classifiers",
+    "train_similarity": "workflows.training.similarity",
+    "transcribe": "workflows.transcription.transcribe",
     "write_sound": "audio.sound",
 }
 

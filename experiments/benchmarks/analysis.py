@@ -19,8 +19,8 @@ from synth.study.analysis.simulation import PAPER_LISTENERS, Cohort
 from synth.study.database import database_path
 from synth.study.definition import load_study
 from synth.study.store import Store
-from synth.workflows.study import new_study
-from synth.workflows.study_analysis import analyse_study, simulate_study
+from synth.workflows.study.analysis import analyse_study, simulate_study
+from synth.workflows.study.manage import new_study
 
 PILOT = 8
 CLIPS = 98

@@ -10,7 +10,7 @@ from synth.audio.sound import Sound, write_sound
 from synth.intonation.stimuli import TIMES, curves, f0_of, pair_list, random_contours, speak
 from synth.tables import write_csv
 from synth.workflows.similarity import similarity, similarity_matrix, similarity_pairs
-from synth.workflows.train_similarity import train_similarity
+from synth.workflows.training.similarity import train_similarity
 
 
 def _simulated_ratings(path: Path, listeners: int) -> Path:

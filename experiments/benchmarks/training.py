@@ -13,7 +13,7 @@ from synth.learn.classifiers import CLASSIFIERS, sklearn_classifier
 from synth.learn.examples import Controls, Examples
 from synth.learn.selection import Objective, Subset, search
 from synth.tables import write_csv
-from synth.workflows.train import train_illusion, train_musicality
+from synth.workflows.training.classifiers import train_illusion, train_musicality
 
 
 def _objective() -> Objective:

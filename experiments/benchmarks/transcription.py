@@ -15,9 +15,9 @@ from synth.audio.render import render_melody
 from synth.audio.sound import write_sound
 from synth.melody.melody import Melody
 from synth.transcription.bayes import FRAME_VARIANCE, bayesian_melody, log_prior
-from synth.workflows.autotune import autotune
-from synth.workflows.fit_transcription import fit_transcription
-from synth.workflows.transcribe import transcribe
+from synth.workflows.transcription.autotune import autotune
+from synth.workflows.transcription.fit import fit_transcription
+from synth.workflows.transcription.transcribe import transcribe
 
 RATE = 16000
 

@@ -22,8 +22,8 @@ from synth.learn.models import shipped_model
 from synth.seeds import stream
 from synth.transcription.channels import channels_of
 from synth.transcription.stretches import stretches
-from synth.workflows.score import score
-from synth.workflows.scores import TASKS, curve
+from synth.workflows.scoring.results import TASKS, curve
+from synth.workflows.scoring.score import score
 
 RESAMPLES = 500
 

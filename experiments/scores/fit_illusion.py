@@ -10,7 +10,7 @@ import numpy as np
 
 from synth.learn.models import SHIPPED, Model, feature_matrix, reference_quantiles, save_model
 from synth.learn.predictors import Linear, Predictor, Scaler
-from synth.workflows.measure import lines_of
+from synth.workflows.scoring.measure import lines_of
 
 #: Table C.1, linear SVM.
 WEIGHTS = {

@@ -18,7 +18,7 @@ from synth.learn.classifiers import fit_classifier
 from synth.learn.models import SHIPPED, Model, feature_matrix, save_model
 from synth.learn.predictors import Predictor
 from synth.seeds import stream
-from synth.workflows.scores import curve
+from synth.workflows.scoring.results import curve
 
 FEATURES = (
     "key_fit",

@@ -10,7 +10,7 @@ from synth.cli._options import Force, Json
 from synth.cli._output import present
 
 if TYPE_CHECKING:
-    from synth.workflows.autotune import Autotuning
+    from synth.workflows.transcription.autotune import Autotuning
 
 
 def _summary(results: list["Autotuning"]) -> Iterator[str]:
@@ -40,6 +40,6 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Make speech more like song: draw its syllables to a diatonic scale, and flatten their pitch."""
-    from synth.workflows.autotune import autotune
+    from synth.workflows.transcription.autotune import autotune
 
     present(lambda: autotune(audio, out, amount=amount or None, force=force), _summary, as_json=as_json)

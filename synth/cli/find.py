@@ -10,7 +10,7 @@ from synth.cli._options import Force, Jobs, Json, Scheduler
 from synth.cli._output import columns, present
 
 if TYPE_CHECKING:
-    from synth.workflows.find import Found
+    from synth.workflows.scoring.find import Found
 
 
 def _summary(results: list["Found"]) -> Iterator[str]:
@@ -56,7 +56,7 @@ def command(
     read speech, with the thesis's weights, and we could not validate it on ratings.
     """
     from synth.parallel import cluster
-    from synth.workflows.find import find
+    from synth.workflows.scoring.find import find
 
     with cluster(scheduler):
         present(

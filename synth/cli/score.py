@@ -11,7 +11,7 @@ from synth.cli._options import Force, Jobs, Json, Part, Scheduler
 from synth.cli._output import columns, present
 
 if TYPE_CHECKING:
-    from synth.workflows.scores import Score
+    from synth.workflows.scoring.results import Score
 
 _LONG_S = 2
 
@@ -85,7 +85,7 @@ def command(
     A dichotic file is scored ear by ear.
     """
     from synth.parallel import cluster
-    from synth.workflows.score import score
+    from synth.workflows.scoring.score import score
 
     with cluster(scheduler):
         present(

@@ -13,7 +13,7 @@ from synth.errors import SynthError
 
 if TYPE_CHECKING:
     from synth.transcription.result import Transcription
-    from synth.workflows.fit_transcription import TranscriptionFit
+    from synth.workflows.transcription.fit import TranscriptionFit
 
 _NOTES_SHOWN = 16
 
@@ -113,7 +113,7 @@ def command(
     }
     with cluster(scheduler):
         if fit is None:
-            from synth.workflows.transcribe import transcribe
+            from synth.workflows.transcription.transcribe import transcribe
 
             job = partial(
                 transcribe,
@@ -139,7 +139,7 @@ def command(
             raise SynthError(
                 f"--fit makes one file of parameters, and has no use for {given[0]}; leave it out"
             )
-        from synth.workflows.fit_transcription import fit_transcription
+        from synth.workflows.transcription.fit import fit_transcription
 
         present(
             partial(fit_transcription, audio, fit, out=out[0] if out else None, **shared),

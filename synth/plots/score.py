@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from synth.plots.figure import BLUE, GREY, ORANGE, literal, new_figure, tidy
 
 if TYPE_CHECKING:
-    from synth.workflows.scores import Score
+    from synth.workflows.scoring.results import Score
 
 #: Up to the first many results get a row of panels each, and up to the second a named line each.
 MAX_DETAILED, MAX_NAMED = 6, 80

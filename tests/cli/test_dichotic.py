@@ -9,8 +9,8 @@ import pytest
 import soundfile
 
 import synth
-from synth.workflows import dichotic as workflow
-from synth.workflows.dichotic_folder import occupied
+from synth.workflows.dichotic import build as workflow
+from synth.workflows.dichotic.folder import occupied
 
 SMALL = ("dichotic", "--count", 2, "--conditions", "short,control", "--out", "set")
 

@@ -9,7 +9,7 @@ import soundfile
 from parselmouth.praat import call
 
 from synth.melody.read import read_melody
-from synth.workflows.transcribe import transcribe
+from synth.workflows.transcription.transcribe import transcribe
 from tests.transcription.voices import RATE, speech
 
 PITCHES = [50.3, 54.6, 52.4, 47.7]

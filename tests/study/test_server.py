@@ -17,7 +17,7 @@ from experiments.study_rig import SYNTH_HZ, Visitor, edit, samples_of, serving, 
 from synth.intonation.stimuli import pair_list, speak
 from synth.study.app import MAX_BODY_BYTES
 from synth.study.tidy import read_tables
-from synth.workflows.study import new_study, study_status
+from synth.workflows.study.manage import new_study, study_status
 
 STILL = [0] * 91
 

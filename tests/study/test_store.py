@@ -22,7 +22,7 @@ from synth.study.plans import _deal, plan
 from synth.study.responses import Response
 from synth.study.store import IDLE_S, Refused, Store
 from synth.study.tidy import read_tables
-from synth.workflows.study import new_study, study_status
+from synth.workflows.study.manage import new_study, study_status
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import soundfile
 
 from synth.audio.render import render_melody
 from synth.melody import Melody
-from synth.workflows.find import find
-from synth.workflows.score import score
+from synth.workflows.scoring.find import find
+from synth.workflows.scoring.score import score
 
 RATE = 16000
 

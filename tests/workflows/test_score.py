@@ -15,7 +15,7 @@ from synth.features.table import NAMES
 from synth.learn.models import Model, save_model, shipped_model
 from synth.learn.predictors import Linear, Predictor, Scaler
 from synth.melody import Melody
-from synth.workflows.score import musicality_of, score
+from synth.workflows.scoring.score import musicality_of, score
 
 RATE = 16000
 TIME = np.arange(2 * RATE) / RATE
@@ -251,7 +251,9 @@ def test_refusals(cli, wav, tmp_path, arguments, cause):
 
 
 def test_scoring_loads_no_heavy_library(wav):
-    code = "import sys; from synth.workflows.score import score; score(sys.argv[1]); print(*sys.modules)"
+    code = (
+        "import sys, synth; synth.score(sys.argv[1]); print(*sys.modules)"
+    )
     run = subprocess.run(
         [sys.executable, "-c", code, wav(babble(1))], capture_output=True, text=True, check=True
     )

@@ -7,9 +7,9 @@ import soundfile
 from experiments.simulated_clips import RATE, write_clip, write_study
 from synth.features.table import NAMES
 from synth.learn.models import load_model
-from synth.workflows.score import score
-from synth.workflows.train import train_illusion
-from synth.workflows.train_clips import phrase_table
+from synth.workflows.scoring.score import score
+from synth.workflows.training.classifiers import train_illusion
+from synth.workflows.training.clips import phrase_table
 
 QUICK = ("--no-compare", "--classifier", "logistic", "--jobs", 1, "--seed", 1)
 

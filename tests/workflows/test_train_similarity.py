@@ -12,7 +12,7 @@ from synth.intonation.ratings import read_ratings
 from synth.intonation.stimuli import curves, pair_list
 from synth.learn import regressors
 from synth.tables import write_csv
-from synth.workflows.train_similarity import train_similarity
+from synth.workflows.training.similarity import train_similarity
 
 HEADER = ["listener", "trial", "a", "b", "rating", "subset", "pair", "simulated"]
 

@@ -23,7 +23,7 @@ from synth.study.responses import Response, sample_count
 from synth.study.store import Store
 from synth.study.tidy import read_tables
 from synth.tables import write_csv
-from synth.workflows.study_analysis import analyse_study, simulate_study
+from synth.workflows.study.analysis import analyse_study, simulate_study
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 

@@ -16,7 +16,7 @@ from synth.files import PathLike
 from synth.jsonio import read_json
 from synth.melody import Melody
 from synth.parallel import attempt, divide
-from synth.workflows.surprisal_inputs import Reader, Series, is_collection
+from synth.workflows.surprisal.inputs import Reader, Series, is_collection
 
 log = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ from synth.learn.examples import Controls, Examples
 from synth.learn.models import Task
 from synth.learn.statistics import feature_tests
 from synth.learn.training import MIN_A_CLASS, compare, smaller_class
-from synth.workflows.train_clips import phrase_tables
-from synth.workflows.train_records import CLASS_NAMES, Labelled, Plan, Training
-from synth.workflows.train_report import caveats, clip_rows, fitted_on, write_outputs
+from synth.workflows.training.clips import phrase_tables
+from synth.workflows.training.records import CLASS_NAMES, Labelled, Plan, Training
+from synth.workflows.training.report import caveats, clip_rows, fitted_on, write_outputs
 
 MAX_FEATURES = 10
 CLIPS_A_FEATURE = 5

@@ -15,7 +15,7 @@ from synth.learn.examples import Examples
 from synth.learn.metrics import auc
 from synth.learn.models import Model, save_model
 from synth.learn.training import Comparison
-from synth.workflows.train_records import CLASS_NAMES, Clip, Labelled, Plan, Training
+from synth.workflows.training.records import CLASS_NAMES, Clip, Labelled, Plan, Training
 
 
 def caveats(
@@ -108,7 +108,7 @@ def write_outputs(plan: Plan, training: Training, comparison: Comparison) -> Non
         held_out_figure(scores, simulated=training.simulated),
     ]
     page = render_page(
-        Path(__file__).with_name("train_report.html"),
+        Path(__file__).with_suffix(".html"),
         training=training,
         saved=outcome,
         classes=classes,

@@ -21,7 +21,7 @@ from synth.learn.ratings import (
 )
 from synth.seeds import choose_seed
 from synth.tables import Table, read_table
-from synth.workflows.train_clips import (
+from synth.workflows.training.clips import (
     MAX_CLIPS,
     check_features,
     check_folder,
@@ -31,8 +31,8 @@ from synth.workflows.train_clips import (
     phrase_tables,
     speakers_of,
 )
-from synth.workflows.train_records import CLASS_NAMES, Labelled, Plan, Training, outputs
-from synth.workflows.train_run import run
+from synth.workflows.training.records import CLASS_NAMES, Labelled, Plan, Training, outputs
+from synth.workflows.training.run import run
 
 #: The one model of the thesis that kept its accuracy on new clips (Table 6.2).
 CLASSIFIER = "svm-linear"

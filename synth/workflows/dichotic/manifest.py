@@ -10,7 +10,7 @@ import numpy as np
 from synth.compose.continuation import Continuation
 from synth.melody import Melody
 from synth.seeds import stream
-from synth.workflows.composing import reached
+from synth.workflows.generation.composing import reached
 
 Row = dict[str, Any]
 
@@ -68,7 +68,7 @@ def _measures(pair: Pair, musicality: bool) -> Row:
         row[f"mean_pitch_{role}"], row[f"range_{role}"] = float(pitches.mean()), float(np.ptp(pitches))
         row[f"mean_leap_{role}"] = float(leaps.mean()) if len(leaps) else None
         if musicality:
-            from synth.workflows.score import musicality_of
+            from synth.workflows.scoring.score import musicality_of
 
             row[f"musicality_{role}"] = musicality_of(melody)
     return row | {"target_bits": pair.target, "target_reached": reached(pair.target, row["gain_bits"])}

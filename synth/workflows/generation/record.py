@@ -20,7 +20,7 @@ from synth.jsonio import dumps, read_json, write_json
 from synth.melody import Melody
 from synth.melody.midi import midi_bytes
 from synth.parallel import attempt, map_jobs
-from synth.workflows.originals import short_name
+from synth.workflows.generation.originals import short_name
 
 FORMAT, FORMAT_VERSION = "synth-generation", 1
 

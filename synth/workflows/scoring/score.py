@@ -15,8 +15,8 @@ from synth.learn.models import Model, shipped_model
 from synth.melody import Melody
 from synth.parallel import conclude
 from synth.tables import write_csv
-from synth.workflows.measure import Source, measure_all, sources_in
-from synth.workflows.scores import TASKS, Score, choose_models, curve, score_line
+from synth.workflows.scoring.measure import Source, measure_all, sources_in
+from synth.workflows.scoring.results import TASKS, Score, choose_models, curve, score_line
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import Any
 from synth.melody import Melody
 from synth.plots.generation import conditions_figure
 from synth.plots.page import data_uri, render_page
-from synth.workflows.dichotic_manifest import Stimulus, column_mean
+from synth.workflows.dichotic.manifest import Stimulus, column_mean
 
 _SUMMARISED = ("gain_bits_D2", "gain_bits_D8", "mean_pitch_synth", "range_synth", "mean_leap_synth")
 

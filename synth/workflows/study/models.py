@@ -53,8 +53,8 @@ def clip_predictions(
     jobs: int | None,
 ) -> Predictions:
     """Score each of ``files`` as ``synth score`` does, if it still has the fingerprint that was ``heard``."""
-    from synth.workflows.measure import measure_all
-    from synth.workflows.scores import describe, score_line
+    from synth.workflows.scoring.measure import measure_all
+    from synth.workflows.scoring.results import describe, score_line
 
     paths = {str(folder / STIMULI_FOLDER / file): file for file in files}
     faults = {

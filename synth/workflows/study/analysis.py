@@ -29,7 +29,7 @@ from synth.study.definition import SETTINGS_FILE, load_study
 from synth.study.settings import read_settings
 from synth.study.store import Store
 from synth.study.tidy import StudyTables, read_tables
-from synth.workflows.study_models import clip_predictions, models_for, pair_predictions
+from synth.workflows.study.models import clip_predictions, models_for, pair_predictions
 
 Paths = PathLike | Iterable[PathLike]
 

@@ -16,9 +16,9 @@ from synth.melody import Melody
 from synth.melody.corpus import DEFAULT_CORPUS
 from synth.parallel import attempt, conclude, map_jobs, worker_count
 from synth.seeds import choose_seed, stream
-from synth.workflows.composing import Task, reached, report_miss, worth_processes
-from synth.workflows.generation_record import Generation, pitch_list, read_record, write_files
-from synth.workflows.originals import MelodySource, gather
+from synth.workflows.generation.composing import Task, reached, report_miss, worth_processes
+from synth.workflows.generation.originals import MelodySource, gather
+from synth.workflows.generation.record import Generation, pitch_list, read_record, write_files
 
 MAX_COUNT = 10_000
 
@@ -40,7 +40,7 @@ def _compose(
     old, new = task.melodies(continuation)
     key, extra = recipe.constraints(continuation.original).key, {}
     if "musicality" in reports or recipe.min_musicality is not None:
-        from synth.workflows.score import musicality_of
+        from synth.workflows.scoring.score import musicality_of
 
         extra["musicality"] = musicality_of(new)
     if "similarity" in reports:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from synth.arrays import Floats
 from synth.drex import run
 from synth.plots.surprisal import Panel, surprisal_figure
-from synth.workflows.surprisal_outputs import SurprisalReport
+from synth.workflows.surprisal.outputs import SurprisalReport
 
 MAX_STEPS = 1000
 _POINTS = 120

@@ -13,8 +13,8 @@ from synth.files import PathLike, check_free, check_not_input, expand
 from synth.learn.models import Model
 from synth.parallel import conclude
 from synth.tables import write_csv
-from synth.workflows.measure import is_recording, measure_all
-from synth.workflows.scores import choose_models, curve
+from synth.workflows.scoring.measure import is_recording, measure_all
+from synth.workflows.scoring.results import choose_models, curve
 
 log = logging.getLogger(__name__)
 

@@ -15,11 +15,11 @@ from synth.errors import SynthError
 from synth.jsonio import read_json, write_json
 from synth.melody import Melody
 from synth.parallel import attempt, map_jobs, release_workers
-from synth.workflows.composing import Task, worth_processes
-from synth.workflows.dichotic_conditions import Condition
-from synth.workflows.dichotic_manifest import Pair
-from synth.workflows.generation_record import pitch_list
-from synth.workflows.originals import short_name
+from synth.workflows.dichotic.conditions import Condition
+from synth.workflows.dichotic.manifest import Pair
+from synth.workflows.generation.composing import Task, worth_processes
+from synth.workflows.generation.originals import short_name
+from synth.workflows.generation.record import pitch_list
 
 GIVEN = "given"
 

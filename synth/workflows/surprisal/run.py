@@ -12,9 +12,9 @@ from synth.files import PathLike, check_free, check_not_input
 from synth.melody import Melody
 from synth.parallel import conclude, run_batch
 from synth.tables import read_table
-from synth.workflows.surprisal_inputs import Reader
-from synth.workflows.surprisal_outputs import FORMATS, SurprisalReport, to_frame, write_reports
-from synth.workflows.surprisal_plan import Inputs, Job, plan, read_params
+from synth.workflows.surprisal.inputs import Reader
+from synth.workflows.surprisal.outputs import FORMATS, SurprisalReport, to_frame, write_reports
+from synth.workflows.surprisal.plan import Inputs, Job, plan, read_params
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -127,7 +127,7 @@ def surprisal_reports(
         write_reports(reports, out, force=force)
     if plot is not None:
         from synth.plots.figure import save_figure
-        from synth.workflows.surprisal_figure import figure_of
+        from synth.workflows.surprisal.figure import figure_of
 
         for report, path in zip(reports, _figure_paths(plot, len(reports)), strict=True):
             save_figure(figure_of(report), path, force=force)

@@ -23,12 +23,12 @@ from synth.melody.midi import midi_bytes
 from synth.parallel import attempt, conclude, map_jobs, report_progress, worker_count
 from synth.seeds import choose_seed, stream
 from synth.tables import write_csv
-from synth.workflows import dichotic_folder as folder
-from synth.workflows.composing import report_miss
-from synth.workflows.dichotic_conditions import DEFAULT_CONDITIONS, conditions_for
-from synth.workflows.dichotic_manifest import Pair, Row, Stimulus, audio_file, midi_file, stimuli_of
-from synth.workflows.dichotic_pairs import GIVEN, composed_pairs, given_pair, notes_file, unique_names
-from synth.workflows.originals import MelodySource, as_melody, gather
+from synth.workflows.dichotic import folder
+from synth.workflows.dichotic.conditions import DEFAULT_CONDITIONS, conditions_for
+from synth.workflows.dichotic.manifest import Pair, Row, Stimulus, audio_file, midi_file, stimuli_of
+from synth.workflows.dichotic.pairs import GIVEN, composed_pairs, given_pair, notes_file, unique_names
+from synth.workflows.generation.composing import report_miss
+from synth.workflows.generation.originals import MelodySource, as_melody, gather
 
 # Sounds are made this many at a time, so that those waiting to be written take little memory.
 _SOUNDS_AT_ONCE = 24
@@ -95,7 +95,7 @@ def _write_set(
     settings: Row,
     jobs: int | None,
 ) -> list[Row]:
-    from synth.workflows.dichotic_report import report_page
+    from synth.workflows.dichotic.report import report_page
 
     stimuli = stimuli_of(
         pairs,

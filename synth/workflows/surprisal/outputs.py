@@ -12,7 +12,7 @@ from synth.drex import Model, Result
 from synth.files import PathLike, write_bytes
 from synth.jsonio import write_json
 from synth.tables import write_numbers
-from synth.workflows.surprisal_inputs import Series
+from synth.workflows.surprisal.inputs import Series
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -19,7 +19,7 @@ from synth.transcription.result import Transcription
 from synth.transcription.stretches import LONGEST_S, stretches
 from synth.transcription.tones import TONES
 from synth.transcription.tracks import Tracks
-from synth.workflows import transcription_files as outputs
+from synth.workflows.transcription import files as outputs
 
 #: Starting the workers takes about as long as transcribing this many bytes of sound.
 _BYTES_WORTH_WORKERS = 6_000_000

@@ -19,7 +19,7 @@ from synth.transcription.parameters import FORMAT, THESIS, VERSION, Parameters
 from synth.transcription.stretches import stretches
 from synth.transcription.tones import TONES
 from synth.transcription.tracks import STEP, Tracks
-from synth.workflows.transcribe import jobs_for, recordings_in
+from synth.workflows.transcription.transcribe import jobs_for, recordings_in
 
 MAX_SECONDS = 600
 

@@ -81,13 +81,13 @@ def new_study(
     names = conditions.split(",") if isinstance(conditions, str) else conditions
     with create.staging(folder, force=force) as scratch:
         if stimuli is None and task == "dichotic":
-            from synth.workflows.dichotic import DEFAULT_CORPUS, dichotic
+            from synth.workflows.dichotic.build import DEFAULT_CORPUS, dichotic
 
             corpus = DEFAULT_CORPUS if corpus is None else corpus
             dichotic(scratch, corpus=corpus, conditions=conditions, count=count, seed=seed, jobs=jobs)
             stimuli, names = scratch, None
         elif stimuli is not None and task == "illusion":
-            from synth.workflows.find import TABLE
+            from synth.workflows.scoring.find import TABLE
 
             # A folder from ``synth find`` also holds each phrase as a loop, and its table lists the phrases.
             stimuli = Path(stimuli, TABLE) if Path(stimuli, TABLE).is_file() else stimuli

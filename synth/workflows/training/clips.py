@@ -12,7 +12,7 @@ from synth.files import PathLike
 from synth.parallel import run_batch
 from synth.tables import Table, read_table
 from synth.tables.table import MISSING
-from synth.workflows.measure import is_recording, lines_of
+from synth.workflows.scoring.measure import is_recording, lines_of
 
 MAX_CLIPS = 5000
 

@@ -42,7 +42,7 @@ class Task:
             raise SynthError(f"{self.original.source or 'melody'}: {error}") from error
 
     def _musicality(self, pitches: Floats) -> float:
-        from synth.workflows.score import musicality_of
+        from synth.workflows.scoring.score import musicality_of
 
         onset, _ = self.recipe.divide(len(self.original))
         return musicality_of(self.timing.play(pitches, self.original, onset)) or 0.0

@@ -1,0 +1,1 @@
+"""``synth dichotic``: a whole experiment's stimuli."""

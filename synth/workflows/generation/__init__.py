@@ -1,0 +1,1 @@
+"""Continuing melodies: ``synth generate``, and the parts that ``synth dichotic`` shares."""

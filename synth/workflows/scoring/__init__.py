@@ -1,0 +1,1 @@
+"""``synth score`` and ``synth find``."""

@@ -1,0 +1,1 @@
+"""``synth study``: making, serving and analysing listening studies."""

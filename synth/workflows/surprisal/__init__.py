@@ -1,0 +1,1 @@
+"""``synth surprisal``: D-REX on files."""

@@ -1,0 +1,1 @@
+"""``synth train``: models fitted to a user's own ratings."""

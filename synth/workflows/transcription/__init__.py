@@ -1,0 +1,1 @@
+"""``synth transcribe`` and ``synth autotune``."""
