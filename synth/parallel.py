@@ -6,11 +6,11 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from synth.errors import BatchError, SynthError, check_range
 
@@ -36,6 +36,21 @@ def worker_count(jobs: int | None) -> int:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     check_range("jobs", jobs, 1, 1024)
     return jobs
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """Keep NumPy's matrix products in this block on one thread.
+
+    On small matrices more threads are slower, and they go on spinning in the way of whatever comes next.
+    """
+    return _thread_pools().limit(limits=1)
 
 
 def _call_in(folder: Path, function: Callable[[Item], Result], item: Item) -> Result:

@@ -5,6 +5,7 @@ subcommands. A module imports the library inside its function, so that help and 
 """
 
 import gc
+import os
 from collections.abc import Sequence
 
 from synth.cli._signals import stoppable
@@ -22,6 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return stoppable(program)
     # The process is ours. Searching the libraries' many objects for garbage, above all at exit, is slow.
     gc.set_threshold(100_000)
+    # Work is spread by --jobs. The threads of linear algebra would only compete with it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         return stoppable(program)
     finally:

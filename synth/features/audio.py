@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from synth.arrays import Floats
-from synth.features.moments import mean
 from synth.melody import Melody
 from synth.melody.names import hz_to_midi, midi_to_hz
+from synth.moments import mean
 from synth.transcription.tracks import STEP, Tracks
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from synth.arrays import Floats
-from synth.features.moments import mean
 from synth.melody import Melody
 from synth.melody.key import KEY_PROFILES
+from synth.moments import mean
 from synth.transcription.bayes import bayesian_melody
 
 _NAMED_INTERVALS = {"i_p5": 7, "i_maj3": 4, "i_min3": 3}

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from synth.audio.sound import Sound
-from synth.features.moments import mean
 from synth.melody import Melody
+from synth.moments import mean
 from synth.transcription.syllables import EDGE_DB
 from synth.transcription.tracks import LEVEL_DB, STEP, Tracks
 

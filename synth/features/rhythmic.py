@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from synth.arrays import Floats
-from synth.features.moments import mean, spread
 from synth.melody import Melody
+from synth.moments import mean, spread
 
 #: Peaks of the onset envelope count from this share of its range.
 PEAK_THRESHOLD = 0.5

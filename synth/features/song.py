@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from synth.arrays import Bools, Floats
-from synth.features.moments import mean
 from synth.features.phrases import Phrase
 from synth.melody import Melody
+from synth.moments import mean
 from synth.transcription.bayes import log_prior
 from synth.transcription.tracks import STEP
 

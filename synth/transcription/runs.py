@@ -7,4 +7,5 @@ from synth.arrays import Bools, Ints
 
 def runs(mask: Bools) -> Ints:
     """The (start, stop) of each run of true values, one row a run."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    closed = np.concatenate([[False], mask, [False]])
+    return (closed[1:] != closed[:-1]).nonzero()[0].reshape(-1, 2)

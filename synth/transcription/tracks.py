@@ -23,8 +23,9 @@ _FLOOR_HZ, _CEILING_HZ = 60.0, 2300.0
 _SPEECH_FLOOR_HZ, _SPEECH_CEILING_HZ = 75.0, 600.0
 #: Instruments leap, and their subharmonics correlate as well as their pitch does. Voices keep the defaults.
 _INSTRUMENT_COSTS = {"octave_cost": 0.05, "octave_jump_cost": 0.1, "voicing_threshold": 0.4}
-#: The correlation that makes a candidate. Weaker ones hardly ever win, and cost as much time to refine.
-_WEAKEST = 0.32
+#: A frame's candidates, of which one is "unvoiced", and the correlation that makes one. Weaker ones hardly
+#: ever win, and refining them takes most of Praat's time.
+_CANDIDATES, _WEAKEST = 6, 0.32
 _HELD_SEMITONES, _HUM_DB = 0.05, 20.0
 _CLEAR_STRENGTH, _CLEAR_FRAMES = 0.8, 3
 
@@ -80,14 +81,13 @@ def track(samples: ArrayLike, rate: float) -> Tracks:
     """The tracks of one channel. The pitch range is found from the sound, within 60 to 2,300 Hz."""
     signal = np.asarray(samples, dtype=np.float64)
     times = (np.arange(round(len(signal) / rate / STEP)) + 0.5) * STEP
-    if not len(times) or not np.ptp(signal):
+    if not len(times) or not (height := np.ptp(signal)):
         return Tracks(times, np.full(len(times), np.nan), np.zeros(len(times)))
-    signal = (signal - signal.mean()) / np.ptp(signal)
+    signal = (signal - signal.mean()) * (1 / height)
     if rate != RATE:
         signal = soxr.resample(signal, rate, RATE)
     intensity = _padded(signal, len(times), 6.4 / 100).to_intensity(100, STEP).values[0]
-    sound = _padded(_without_rumble(signal), len(times), 3 / _FLOOR_HZ)
-    pitch = sound.to_pitch_ac(STEP, _FLOOR_HZ, pitch_ceiling=_CEILING_HZ, voicing_threshold=2 * _WEAKEST)
+    pitch = _candidates(_padded(_without_rumble(signal), len(times), 3 / _FLOOR_HZ))
     pitch.path_finder(ceiling=_CEILING_HZ, **_INSTRUMENT_COSTS)
     tracks = Tracks(times, _path(pitch), intensity)
     if tracks.voiced.any():
@@ -104,6 +104,18 @@ def track(samples: ArrayLike, rate: float) -> Tracks:
     return replace(tracks, intensity_db=np.maximum(intensity - level + LEVEL_DB, 0))
 
 
+def _candidates(sound: parselmouth.Sound) -> parselmouth.Pitch:
+    """Praat seeks them at every frequency. The ceiling here only keeps it from allowing more of them."""
+    return sound.to_pitch_ac(
+        STEP,
+        _FLOOR_HZ,
+        _CANDIDATES,
+        voicing_threshold=2 * _WEAKEST,
+        octave_cost=_INSTRUMENT_COSTS["octave_cost"],
+        pitch_ceiling=_CANDIDATES * _FLOOR_HZ,
+    )
+
+
 def _padded(signal: Floats, frames: int, window: float) -> parselmouth.Sound:
     """Add just so much silence that Praat, which centres its frames, puts them on our grid."""
     margin = round((window - STEP / 2) / 2 * RATE)
@@ -115,9 +127,10 @@ def _without_rumble(signal: Floats) -> Floats:
     width = round(RATE / _FLOOR_HZ)
     drift = np.pad(signal, width, mode="edge")
     for _ in range(2):
-        sums = np.cumsum(drift)
-        drift = (sums[width:] - sums[:-width]) / width
-    return signal - drift
+        sums = np.cumsum(drift, out=drift)
+        drift = sums[width:] - sums[:-width]
+    drift *= -1 / width**2
+    return np.add(drift, signal, out=drift)
 
 
 def _voice_range(first: Tracks) -> tuple[float, float]:

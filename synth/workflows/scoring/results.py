@@ -12,6 +12,7 @@ from synth.features.line import Line, named
 from synth.features.table import NAMES
 from synth.files import PathLike
 from synth.learn.models import Model, Task, load_model, shipped_model
+from synth.parallel import one_thread
 
 TASKS: tuple[Task, Task] = ("illusion", "musicality")
 NOTATED = "illusion needs sound, and this is a notated melody; `synth render` makes a recording of it"
@@ -95,14 +96,16 @@ def _chunks(line: Line) -> Iterable[list[dict[str, float]]]:
 
 def curve(line: Line, model: Model) -> Floats:
     """The score of each phrase that can be scored."""
-    return np.concatenate([np.empty(0), *map(model.predict, _chunks(line))])
+    with one_thread():
+        return np.concatenate([np.empty(0), *map(model.predict, _chunks(line))])
 
 
 def _drivers(line: Line, model: Model) -> dict[str, float]:
     totals = dict.fromkeys(model.features, 0.0)
-    for rows in _chunks(line):
-        for name, shares in model.contributions(rows).items():
-            totals[name] += float(shares.sum() / line.scorable.sum())
+    with one_thread():
+        for rows in _chunks(line):
+            for name, shares in model.contributions(rows).items():
+                totals[name] += float(shares.sum() / line.scorable.sum())
     return dict(sorted(totals.items(), key=lambda item: -abs(item[1])))
 
 
