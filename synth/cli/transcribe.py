@@ -81,11 +81,12 @@ def command(
     ] = None,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the notes: PNG, PDF or SVG.")] = None,
     method: Annotated[
-        str, Option(metavar="NAME", help="A note's pitch: rule, or the baseline stable or mean.")
-    ] = "rule",
+        str | None, Option(metavar="NAME", help="A note's pitch: rule (the default), stable or mean.")
+    ] = None,
     split_steps: Annotated[
-        bool, Option(help="Split notes at pitch steps too. Turn it off for the thesis's syllables alone.")
-    ] = True,
+        bool | None,
+        Option(help="Split notes at pitch steps too (the default), or keep the thesis's syllables."),
+    ] = None,
     quantise: Annotated[bool, Option("--quantise", help="Round pitches to semitones.")] = False,
     bayes: Annotated[bool, Option("--bayes", help="Add the most probable melody, and its key.")] = False,
     instrument: Annotated[
@@ -104,13 +105,14 @@ def command(
     """Find the notes in speech, song or one instrument."""
     from synth.parallel import cluster
 
-    shared: dict[str, Any] = {
+    options = {
         "method": method,
         "split_steps": split_steps,
         "quantise": quantise,
         "jobs": jobs,
         "force": force,
     }
+    shared: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     with cluster(scheduler):
         if fit is None:
             from synth.workflows.transcription.transcribe import transcribe

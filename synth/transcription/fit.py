@@ -1,7 +1,7 @@
 """The comparison of Table 2.2, and refitting the seven parameters to annotated recordings."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -13,6 +13,7 @@ from synth.parallel import report_progress
 from synth.transcription.loss import loss
 from synth.transcription.notes import joined, notes_from, quantised
 from synth.transcription.parameters import THESIS, Parameters
+from synth.transcription.syllables import syllable_boundaries
 from synth.transcription.tracks import STEP, Tracks
 
 METHODS = ("naive", "mean", "stable", "rule")
@@ -40,6 +41,16 @@ class Example:
 
     stretches: Sequence[Tracks]
     annotation: Melody
+    _losses: dict[object, float] = field(default_factory=dict, repr=False)
+
+    def loss(self, parameters: Parameters, method: str, split_steps: bool, quantise: bool) -> float:
+        """Four parameters act only through the syllables, which most of their values leave as they are."""
+        cuts = tuple(syllable_boundaries(part, parameters).tobytes() for part in self.stretches)
+        others = parameters.min_length, parameters.unstable, parameters.max_unstable
+        if (key := (cuts, others, method, split_steps, quantise)) not in self._losses:
+            estimate = self.estimate(parameters, method, split_steps)
+            self._losses[key] = loss(self.annotation, quantised(estimate) if quantise else estimate)
+        return self._losses[key]
 
     def estimate(self, parameters: Parameters, method: str, split_steps: bool) -> Melody:
         """The transcription. The naive one is a single note at the mean F0, for the whole recording."""
@@ -59,13 +70,7 @@ def example_losses(
     examples: Sequence[Example], parameters: Parameters, method: str, *, split_steps: bool, quantise: bool
 ) -> Floats:
     """The loss of each example."""
-    estimates = (example.estimate(parameters, method, split_steps) for example in examples)
-    return np.array(
-        [
-            loss(example.annotation, quantised(estimate) if quantise else estimate)
-            for example, estimate in zip(examples, estimates, strict=True)
-        ]
-    )
+    return np.array([example.loss(parameters, method, split_steps, quantise) for example in examples])
 
 
 def loss_table(

@@ -1,6 +1,7 @@
 """The seven parameters of the thesis's melody extraction, and the file that holds them."""
 
 from dataclasses import asdict, dataclass, fields
+from typing import NamedTuple
 
 from synth.errors import SynthError, check_range
 from synth.files import PathLike
@@ -35,8 +36,16 @@ class Parameters:
 THESIS = Parameters()
 
 
-def read_parameters(path: PathLike) -> Parameters:
-    """The parameters in a file from ``synth transcribe --fit``. Any that it leaves out are the thesis's."""
+class Settings(NamedTuple):
+    """Parameters, and the ``method`` and ``split_steps`` that they were fitted with."""
+
+    parameters: Parameters = THESIS
+    method: str = "rule"
+    split_steps: bool = True
+
+
+def read_settings(path: PathLike) -> Settings:
+    """The contents of a file from ``synth transcribe --fit``. Whatever it leaves out has its default."""
     data = read_json(path)
     if not (
         isinstance(data, dict) and data.get("format") == FORMAT and isinstance(data.get("parameters"), dict)
@@ -51,7 +60,11 @@ def read_parameters(path: PathLike) -> Parameters:
     names = [field.name for field in fields(Parameters)]
     if unknown := sorted(data["parameters"].keys() - names):
         raise SynthError(f"{path}: there is no parameter {unknown[0]!r}; use {', '.join(names)}")
+    used = data["fitted_on"] if isinstance(data.get("fitted_on"), dict) else {}
+    options = {name: used[name] for name in ("method", "split_steps") if name in used}
+    if any(type(value) is not type(getattr(Settings(), name)) for name, value in options.items()):
+        raise SynthError(f"{path}: method must be a name, and split_steps true or false; fit it again")
     try:
-        return Parameters(**data["parameters"])
+        return Settings(Parameters(**data["parameters"]), **options)
     except SynthError as error:
         raise SynthError(f"{path}: {error}") from error

@@ -115,12 +115,26 @@ def test_refusals(cli, arguments, cause):
         ({"parameters": {"maxDip": 1}}, "'maxDip'"),
         ({"parameters": {"max_dip": "1"}}, "use a number"),
         ({"parameters": {"min_length": -1}}, "0 or more"),
+        ({"fitted_on": {"split_steps": "no"}}, "true or false"),
+        ({"fitted_on": {"method": "median"}}, "use one of"),
     ],
 )
 def test_bad_parameter_files(cli, changes, cause):
     good = {"format": "synth transcription parameters", "version": 1, "parameters": {}}
     Path("p.json").write_text(json.dumps(good | changes))
     assert cause in cli("transcribe", "a.wav", "--parameters", "p.json").error
+
+
+def test_parameters_bring_the_method_that_they_were_fitted_with(cli):
+    soundfile.write("b.wav", speech([50, 53, 48], glide=12), RATE)
+    stored = {"format": "synth transcription parameters", "version": 1, "parameters": {}}
+    Path("p.json").write_text(json.dumps(stored | {"fitted_on": {"method": "mean"}}))
+
+    def pitches(*options):
+        return column(cli("transcribe", "b.wav", *options, "--json").json[0], "pitch")
+
+    assert pitches("--parameters", "p.json") == pitches("--method", "mean") != pitches()
+    assert pitches("--parameters", "p.json", "--method", "rule") == pitches()
 
 
 def test_a_fit_learns_that_this_listener_hears_the_end_of_a_glide(cli):

@@ -72,7 +72,7 @@ def fit_transcription(
     if out is not None:
         if Path(out).suffix.lower() != ".json":
             raise SynthError(f"{out}: the fitted parameters are written as JSON; end the name in .json")
-        check_not_input([Path(out)], sources)
+        check_not_input([out], sources)
         check_free(out, force=force)
     melodies = read_annotations(Path(annotations), sources)
     if sum(map(_checked_duration, sources, melodies)) > MAX_SECONDS:

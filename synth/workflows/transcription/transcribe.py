@@ -14,7 +14,7 @@ from synth.parallel import attempt, conclude, run_batch
 from synth.transcription.bayes import bayesian_melody
 from synth.transcription.channels import Channel, channels_of
 from synth.transcription.notes import joined, note_contours, quantised
-from synth.transcription.parameters import THESIS, Parameters, read_parameters
+from synth.transcription.parameters import THESIS, Parameters, Settings, read_settings
 from synth.transcription.result import Transcription
 from synth.transcription.stretches import LONGEST_S, stretches
 from synth.transcription.tones import TONES
@@ -47,8 +47,8 @@ def transcribe(
     out: PathLike | Sequence[PathLike] | None = None,
     formats: str | Sequence[str] | None = None,
     plot: PathLike | None = None,
-    method: str = "rule",
-    split_steps: bool = True,
+    method: str | None = None,
+    split_steps: bool | None = None,
     quantise: bool = False,
     bayes: bool = False,
     parameters: Parameters | PathLike | None = None,
@@ -62,14 +62,18 @@ def transcribe(
     ``formats`` for each recording. ``instrument`` plays the MIDI and sound, and defaults to the violin.
     ``method`` is the thesis's "rule", or its baseline "stable" or "mean". ``split_steps=False`` leaves the
     thesis's syllables as they are. ``bayes`` adds the most probable melody and its key. ``parameters`` may be
-    a file from :func:`synth.fit_transcription`.
+    a file from :func:`synth.fit_transcription`, which also sets ``method`` and ``split_steps`` unless they
+    are given.
 
     >>> transcribe("phrase.wav", out="phrase.TextGrid")[0].melody.pitches
     array([58.05, 58.42, 59.70, 63.05])
     """
+    if isinstance(parameters, str | os.PathLike):
+        settings = read_settings(parameters)
+    else:
+        settings = Settings(parameters or THESIS)
+    method = settings.method if method is None else method
     check_choice("method", method, TONES)
-    if not isinstance(parameters, Parameters):
-        parameters = THESIS if parameters is None else read_parameters(parameters)
     sources = recordings_in(audio)
     plan = outputs.plan_outputs(
         sources,
@@ -84,9 +88,9 @@ def transcribe(
 
     work = partial(
         _transcribe,
-        parameters=parameters,
+        parameters=settings.parameters,
         method=method,
-        split_steps=split_steps,
+        split_steps=settings.split_steps if split_steps is None else split_steps,
         quantise=quantise,
         bayes=bayes,
     )
