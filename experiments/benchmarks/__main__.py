@@ -6,37 +6,37 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
+import cloudpickle
+
 from experiments.benchmarks.harness import Case, measure
 
 
-def report(case: Case) -> tuple[str, bool]:
-    """One row of the table, and whether the case met its targets."""
-    seconds, megabytes = measure(case.job, case.repeats)
-    remarks, targets = [], []
+def report(case: Case) -> str:
+    """One row of the table. It says MISSED where a target is not met."""
+    seconds, megabytes, remarks = measure(case.job, case.repeats)
+    targets = []
     if case.count:
         remarks.append(f"{case.count / seconds:,.0f} {case.unit}/s")
         if case.min_rate:
             targets.append((f"{case.min_rate:,.0f}/s", case.count / seconds >= case.min_rate))
     if case.peer:
-        speedup = measure(case.peer, case.repeats)[0] / seconds
+        speedup = measure(case.peer, case.repeats).seconds / seconds
         remarks.append(f"{speedup:,.2f}× the speed of {case.peer_name}")
         if case.min_speedup:
             targets.append((f"{case.min_speedup:.4g}×", speedup >= case.min_speedup))
     if case.max_seconds:
         targets.append((f"{case.max_seconds:g} s", seconds <= case.max_seconds))
-    if case.max_megabytes and megabytes:
+    if case.max_megabytes:
         targets.append((f"{case.max_megabytes:g} MB", megabytes <= case.max_megabytes))
-    if case.note:
-        remarks.append(case.note())
     verdict = ", ".join(f"{target} {'met' if met else 'MISSED'}" for target, met in targets)
     cells = [
         case.name,
         f"{seconds:.3g}",
-        f"{megabytes:.0f}" if megabytes else "",
+        f"{megabytes:.0f}",
         "; ".join(remarks),
         verdict,
     ]
-    return f"| {' | '.join(cells)} |", all(met for _, met in targets)
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> int:
@@ -51,12 +51,13 @@ def main() -> int:
     print("| Case | Seconds | Peak MB | Measured | Target |\n|---|---|---|---|---|")
     missed = 0
     for area in options.areas or areas:
+        module = import_module(f"experiments.benchmarks.{area}")
+        cloudpickle.register_pickle_by_value(module)  # A job's process then imports only what the job uses.
         with tempfile.TemporaryDirectory() as work:
-            for case in import_module(f"experiments.benchmarks.{area}").cases(Path(work), options.data):
+            for case in module.cases(Path(work), options.data):
                 if options.only in case.name and not (options.quick and case.slow):
-                    row, met = report(case)
-                    print(row, flush=True)
-                    missed += not met
+                    print(row := report(case), flush=True)
+                    missed += "MISSED" in row
     return int(missed > 0)
 
 

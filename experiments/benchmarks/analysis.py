@@ -56,9 +56,11 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
         for listeners in (PILOT, usual, 10 * usual):
             folder, name = _with_answers(study, listeners), f"{task}, {listeners:,} listeners"
             case = partial(Case, repeats=1, slow=listeners > usual)
-            yield case(f"study analyse: {name}", command("study", "analyse", folder, "--force"))
-            yield case(f"analyse_study: {name}", partial(analyse_study, folder, force=True))
+            yield case(f"synth study analyse, {name}", command("study", "analyse", folder, "--force"))
+            yield case(f"analyse_study(), {name}", partial(analyse_study, folder, force=True))
             options = ["--listeners", listeners, "--seed", 71, "--force"]
-            yield case(f"study simulate: {name}, 200 runs", command("study", "simulate", study, *options))
+            yield case(
+                f"synth study simulate, {name}, 200 runs", command("study", "simulate", study, *options)
+            )
             simulate = partial(simulate_study, study, listeners=listeners, seed=71, force=True)
-            yield case(f"simulate_study: {name}, 200 runs", simulate)
+            yield case(f"simulate_study(), {name}, 200 runs", simulate)

@@ -1,7 +1,6 @@
 """Generating melodies and dichotic sets."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -54,9 +53,8 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
         repeats=7,
     )
     yield Case("synth generate", main_job)
-    yield Case("synth generate --count 10", [*main_job, "--count", "10"], repeats=1)
     for D in ("short", "long"):
-        yield Case(f"`generate`, {D}", partial(synth.generate, "chorales/4", D=D, seed=9))
+        yield Case(f"generate(), {D}", partial(synth.generate, "chorales/4", D=D, seed=9))
 
     usual, large = random_corpus(work / "usual", 39), random_corpus(work / "large", 390)
     melodies = [melody.pitches for melody in synth.load_corpus(data / "bach-39" if data else usual).melodies]
@@ -73,18 +71,21 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
             for corpus in (large, usual)
         )
         yield Case(
-            f"`generate`, long, {search}, corpus of 390", larger, smaller, "a corpus of 39", 0.1, repeats=2
+            f"generate(), long, {search}, corpus of 390", larger, smaller, "a corpus of 39", 0.1, repeats=2
         )
+
+    for folder, count in (usual, 39), (large, 390):
+        every = {"corpus": folder, "all": True, "out": work / "all", "force": True, "seed": 9}
+        options = {"repeats": 1, "slow": count > 39, "count": count, "unit": "melodies"}
+        line = command("generate", "--all", "--corpus", folder, "--out", work / "all", "--force", "--seed", 9)
+        yield Case(f"synth generate --all, {count} melodies", line, **options)
+        yield Case(f"generate(), all of {count} melodies", partial(synth.generate, **every), **options)
 
     making = command("dichotic", "--out", work / "set", "--force", "--seed", 9)
     yield Case("synth dichotic, one pair", [*making, "--melody", "chorales/4"])
-    yield Case("`dichotic`, one pair", partial(synth.dichotic, work / "set", melody="chorales/4", force=True))
+    yield Case("dichotic(), one pair", partial(synth.dichotic, work / "set", melody="chorales/4", force=True))
     yield Case("synth dichotic, 312 files", making, max_seconds=20, max_megabytes=600, repeats=1)
-    yield Case("`dichotic`, 312 files", partial(synth.dichotic, work / "set", force=True), repeats=1)
-    yield Case(
-        "synth dichotic, 3,120 files",
-        [*making, "--corpus", str(large), "--format", "flac"],
-        repeats=1,
-        slow=True,
-    )
-    shutil.rmtree(work / "set", ignore_errors=True)
+    yield Case("dichotic(), 312 files", partial(synth.dichotic, work / "set", force=True), repeats=1)
+    yield Case("synth dichotic, 3,120 files", [*making, "--corpus", str(large)], repeats=1, slow=True)
+    tenfold = partial(synth.dichotic, work / "set", corpus=large, force=True)
+    yield Case("dichotic(), 3,120 files", tenfold, repeats=1, slow=True)

@@ -15,6 +15,7 @@ from synth.melody.corpus import load_corpus
 from synth.melody.midi import midi_bytes
 from synth.melody.read import read_melody
 from synth.tables import read_table
+from synth.workflows.corpus import list_corpora, show_corpus
 
 
 def _series(path: Path) -> object:
@@ -34,7 +35,7 @@ def _tables(work: Path, rng: np.random.Generator) -> Iterator[Case]:
             frame.to_csv(path, index=False, na_rep=missing)
             job, peer = partial(_series, path), partial(pd.read_csv, path)
             yield Case(
-                f"read_table, {rows:,} rows with {style}", job, peer, "pandas", count=rows, unit="rows"
+                f"read_table(), {rows:,} rows with {style}", job, peer, "pandas", count=rows, unit="rows"
             )
 
 
@@ -45,7 +46,8 @@ def _folders(work: Path, rng: np.random.Generator) -> Iterator[Case]:
         for n in range(files):
             (folder / f"{n}.mid").write_bytes(midi_bytes(Melody.isochronous(rng.integers(55, 90, 500))))
         job, peer = partial(load_corpus, folder), partial(_pretty_midi, folder)
-        yield Case(f"load_corpus, {files} MIDI files", job, peer, "pretty_midi", count=files, unit="files")
+        yield Case(f"load_corpus(), {files} MIDI files", job, peer, "pretty_midi", count=files, unit="files")
+        yield Case(f"show_corpus(), {files} MIDI files", partial(show_corpus, folder))
         yield Case(f"synth corpus show, {files} MIDI files", command("corpus", "show", folder))
 
 
@@ -53,17 +55,18 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
     """The readers against pandas, pretty_midi and music21."""
     rng = np.random.default_rng(0)
     yield Case("synth corpus list", command("corpus", "list"))
-    yield Case("load_corpus, chorales", load_corpus)
+    yield Case("list_corpora()", list_corpora)
+    yield Case("load_corpus(), chorales", load_corpus)
     yield from _tables(work, rng)
     yield from _folders(work, rng)
     for name in ("bach/bwv66.6.mxl", "chopin/mazurka06-2.krn", "ryansMammoth/AcaciaReel.abc"):
         path = music21.corpus.getWork(name)
         peer = partial(music21.converter.parse, path, forceSource=True)
-        yield Case(f"read_melody, {path.suffix}", partial(read_melody, path), peer, "music21")
+        yield Case(f"read_melody(), {path.suffix}", partial(read_melody, path), peer, "music21")
     if data:
         folder = data / "bach-solo"
         yield Case(
-            "load_corpus, bach-solo",
+            "load_corpus(), bach-solo",
             partial(load_corpus, folder),
             partial(_pretty_midi, folder),
             "pretty_midi",

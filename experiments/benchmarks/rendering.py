@@ -32,7 +32,7 @@ def _melody_cases(work: Path, notes: int) -> Iterator[Case]:
     score.write_bytes(midi_bytes(melody))
     midi = pretty_midi.PrettyMIDI(io.BytesIO(score.read_bytes()))
     yield Case(
-        f"render_melody, {notes} notes from a loaded bank",
+        f"render_melody(), {notes} notes from a loaded bank",
         partial(render_melody, melody),
         peer=partial(midi.fluidsynth, 44100, str(SHIPPED_FONT)),
         peer_name="pretty_midi's fluidsynth()",
@@ -52,7 +52,7 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
     recording = work / "ten-minutes.flac"
     soundfile.write(recording, np.random.default_rng(0).normal(0, 0.05, 600 * 16000), 16000)
     yield Case(
-        "read_blocks, ten minutes of FLAC",
+        "read_blocks(), ten minutes of FLAC",
         lambda: sum(block.duration for _, block in read_blocks(recording)),
         count=600,
         unit="s of sound",

@@ -61,9 +61,11 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
         samples = render_melody(_melody(900), instrument="clarinet", sample_rate=RATE).samples[:, 0]
     clip = _write(work / "clip.wav", samples, 8)
     yield Case(
-        f"score(), 8 s of {kind}", partial(score, clip), partial(_praat, [clip]), PRAAT, 0.5, repeats=9
+        f"score(), 8 s of {kind}", partial(score, clip), partial(_praat, [clip]), PRAAT, 0.5, repeats=25
     )
     yield Case(f"synth score, 8 s of {kind}", command("score", clip))
+    yield Case(f"find(), 8 s of {kind}", partial(find, clip))
+    yield Case(f"synth find, 8 s of {kind}", command("find", clip))
     long = _write(work / "long.wav", samples, 600)
     yield from _against_praat(f"10 minutes of {kind}", [long], 600)
     violin = _write(work / "violin.wav", render_melody(_melody(570)).samples[:, 0], 300, 44100)

@@ -1,6 +1,7 @@
 """``synth similarity``, ``synth train similarity`` and the intonation stimuli."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -45,9 +46,9 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
     listed = [(str(a.resolve()), str(b.resolve())) for a in files[:20] for b in files[:20]]
     pairs = write_csv(work / "pairs.csv", ["a", "b"], listed, force=True)
 
-    yield Case("similarity, two recordings of 1 s", command("similarity", *files[:2]))
+    yield Case("synth similarity, two recordings of 1 s", command("similarity", *files[:2]))
     yield Case("similarity(), two recordings of 1 s", lambda: similarity(*files[:2]))
-    yield Case("similarity, two recordings of 60 s", command("similarity", *long))
+    yield Case("synth similarity, two recordings of 60 s", command("similarity", *long))
     yield Case("similarity(), two recordings of 60 s", lambda: similarity(*long))
     yield Case(
         "similarity_pairs(), 400 pairs of 20 recordings",
@@ -59,7 +60,7 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
     )
     for kind, folder in [("f0 tables", tables), ("recordings", sounds)]:
         yield Case(
-            f"similarity --json, matrix of 500 {kind}",
+            f"synth similarity --json, matrix of 500 {kind}",
             command("similarity", folder, "--json"),
             max_seconds=60,
             max_megabytes=500,
@@ -71,7 +72,7 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
         "similarity_matrix(), 500 f0 tables", lambda: similarity_matrix(tables), max_seconds=60, repeats=1
     )
     yield Case(
-        "similarity --out, matrix of 1,600 f0 tables",
+        "synth similarity --out, matrix of 1,600 f0 tables",
         command("similarity", many, "--out", work / "matrix.csv", "--force"),
         count=1600 * 1599 // 2,
         unit="pairs",
@@ -83,15 +84,9 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
     )
 
     model = work / "similarity-model.json"
-    few, full = (_simulated_ratings(work / f"ratings-{count}.csv", count) for count in (2, 24))
-    yield Case(
-        "train_similarity(), 2 simulated listeners",
-        lambda: train_similarity(few, out=model, seed=0, force=True),
-        repeats=1,
-    )
-    yield Case(
-        "train similarity, 24 simulated listeners",
-        command("train", "similarity", full, "--out", model, "--seed", 0, "--force"),
-        repeats=1,
-        slow=True,
-    )
+    for count in (2, 24, 240):
+        ratings, name = _simulated_ratings(work / "ratings.csv", count), f"{count} simulated listeners"
+        line = command("train", "similarity", ratings, "--out", model, "--seed", 0, "--force")
+        yield Case(f"synth train similarity, {name}", line, repeats=1, slow=count > 2)
+        job = partial(train_similarity, ratings, out=model, seed=0, force=True)
+        yield Case(f"train_similarity(), {name}", job, repeats=1, slow=count > 2)

@@ -48,7 +48,6 @@ class Crowd:
     sounds: int
     saves: list[float] = field(default_factory=list)
     loads: list[float] = field(default_factory=list)
-    server_cpu_s: float = 0.0
 
     def take_part(self, port: int, together: Barrier) -> None:
         headers = {"Content-Type": "application/json"}
@@ -90,22 +89,20 @@ class Crowd:
                 time.sleep(max(ends - time.perf_counter(), 0))
                 call("PUT", f"trials/{trial}", self.answer, self.saves)
 
-    def __call__(self) -> None:
+    def __call__(self) -> str:
         for path in self.folder.glob("data.sqlite*"):
             path.unlink()
         with serving(self.folder) as server, ThreadPoolExecutor(self.size) as pool:
             together = Barrier(self.size)
             list(pool.map(lambda _: self.take_part(server.port, together), range(self.size)))
-            self.server_cpu_s = sum(psutil.Process(server.process.pid).cpu_times()[:2])
+            server_cpu_s = sum(psutil.Process(server.process.pid).cpu_times()[:2])
         # The server was killed, not stopped.
         assert study_status(self.folder).trials == len(self.saves) == self.size * TRIALS
-
-    def note(self) -> str:
         median, p95 = np.percentile(self.saves, [50, 95])
         return (
             f"none refused or lost; saves {1000 * median:.1f} ms median, {1000 * p95:.1f} ms at the 95th "
             f"percentile ({1000 * SAVE_TARGET_S:g} ms {'met' if p95 < SAVE_TARGET_S else 'MISSED'}); sounds "
-            f"{1000 * np.percentile(self.loads, 95):.0f} ms at the 95th; server CPU {self.server_cpu_s:.0f} s"
+            f"{1000 * np.percentile(self.loads, 95):.0f} ms at the 95th; server CPU {server_cpu_s:.0f} s"
         )
 
 
@@ -123,14 +120,14 @@ def fill(folder: Path, listeners: int) -> None:
 def cases(work: Path, data: Path | None) -> Iterator[Case]:
     stimuli = tone_set(work / "set", melodies=39, seconds=8, rate=44100, suffix=".wav")
     copy = partial(new_study, "dichotic", stimuli=stimuli, seed=SEED, force=True)
-    yield Case("study new intonation", command("study", "new", "intonation", work / "a", "--force"))
+    yield Case("synth study new intonation", command("study", "new", "intonation", work / "a", "--force"))
     yield Case(
-        "study new, copying 156 stimuli",
+        "synth study new, copying 156 stimuli",
         command("study", "new", "dichotic", work / "b", "--stimuli", stimuli, "--force"),
     )
     yield Case("new_study(), copying 156 stimuli", partial(copy, work / "b"))
     build = command("study", "new", "dichotic", work / "c", "--seed", SEED, "--force")
-    yield Case("study new dichotic, building the default set", build, repeats=1, slow=True)
+    yield Case("synth study new dichotic, building the default set", build, repeats=1, slow=True)
 
     copy(work / "dichotic")
     new_study("intonation", work / "intonation", seed=SEED)
@@ -138,17 +135,15 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
         "dichotic": Crowd(work / "dichotic", 300, 8.5, DICHOTIC, 1),
         "intonation": Crowd(work / "intonation", 300, 8.0, {"rating": 0.5}, 2),
     }.items():
-        yield Case(
-            f"study serve, 300 {task} participants at once", crowd, repeats=1, slow=True, note=crowd.note
-        )
+        yield Case(f"synth study serve, 300 {task} participants at once", crowd, repeats=1, slow=True)
 
     folder = copy(work / "filled").folder
     for listeners in (15, 150, 1500):
-        size, slow = f"{listeners} listeners of 78 trials", listeners > 150
+        size, slow = f"{listeners:,} listeners of 78 trials", listeners > 150
         options = {"repeats": 1 if slow else 3, "slow": slow}
         # Filling takes a while, so it is a case too, and is passed over along with the others of its size.
         yield Case(f"study store, filling to {size}", partial(fill, folder, listeners), repeats=1, slow=slow)
-        yield Case(f"study status, {size}", command("study", "status", folder), **options)
+        yield Case(f"synth study status, {size}", command("study", "status", folder), **options)
         yield Case(f"study_status(), {size}", partial(study_status, folder), **options)
-        yield Case(f"study export, {size}", command("study", "export", folder, "--force"), **options)
+        yield Case(f"synth study export, {size}", command("study", "export", folder, "--force"), **options)
         yield Case(f"export_study(), {size}", partial(export_study, folder, force=True), **options)

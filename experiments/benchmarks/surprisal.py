@@ -39,7 +39,7 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
         for peer_name, peer in {"fast-bocpd": with_fast_bocpd, "changepoint": with_changepoint}.items():
             ours = partial(each, partial(synth.surprisal, D=1), sequences)
             yield Case(
-                f"`surprisal`, {name}, D = 1", ours, partial(each, peer, sequences), peer_name, 8, repeats=7
+                f"surprisal(), {name}, D = 1", ours, partial(each, peer, sequences), peer_name, 8, repeats=7
             )
 
     for count in (1, 39, 390):
@@ -48,7 +48,7 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
         for i, pitches in enumerate(melodies[:count]):
             np.savetxt(folder / f"{i}.txt", pitches, fmt="%d")
         yield Case(
-            f"`surprisal_table`, a folder of {count}",
+            f"surprisal_table(), a folder of {count}",
             partial(synth.surprisal_table, folder, prior="chorales"),
         )
         yield Case(
