@@ -10,6 +10,7 @@ from synth.errors import SynthError
 from synth.files import PathLike, read_bytes
 from synth.melody.names import NOTE_NAME
 from synth.tables.table import MISSING, NO_DELIMITER, Row, Table, column_key, open_text, split_rows
+from synth.tables.units import is_units, with_units
 
 MAX_TABLE_BYTES = 200_000_000
 MAX_LINE_CHARACTERS = 10_000_000
@@ -42,11 +43,16 @@ def read_table(path: PathLike, *, columns: Sequence[str] = (), hints: Collection
         )
     except csv.Error as error:
         raise SynthError(f"{path}: is not a table ({error}); save it as CSV") from error
+    table = with_units(table)
     for column in columns:
         table.index(column)
     if next(table.ragged_rows(), None) is None:
-        raise SynthError(f"{path}: has no rows of data; add some, or check that it is the right file")
+        raise _no_rows(path)
     return table
+
+
+def _no_rows(path: PathLike) -> SynthError:
+    return SynthError(f"{path}: has no rows of data; add some, or check that it is the right file")
 
 
 def _first_lines(path: PathLike, data: bytes) -> list[str]:
@@ -131,6 +137,8 @@ def _header_among(above: list[Row], usual: int, cells_below: int, delimiter: str
         names = cells[1:] if cells[0] == "#" and delimiter == " " else [cells[0].lstrip("# "), *cells[1:]]
         if _extent(names) == usual or usual < _extent(names) <= cells_below:
             found.append((line, names))
+    if len(found) > 1 and is_units(found[-1][1]):
+        found.pop()
     # In one column, "level" above "about 5" is a header above a bad value, not a title above a header.
     if usual == 1 and len(found) > 1 and " " not in found[-2][1][0] and re.search(r" \d", found[-1][1][0]):
         found.pop()
@@ -157,7 +165,7 @@ def _by_contents(path: str, data: bytes, lines: list[str], hints: Collection[str
     delimiter = _delimiter(lines)
     rows = [row for row in split_rows(iter(lines), delimiter) if any(row[1])]
     if not rows:
-        raise SynthError(f"{path}: has no rows of data; add some, or check that it is the right file")
+        raise _no_rows(path)
     usual = mode(_extent(cells) for _, cells in reversed(rows))
     known = set(map(column_key, hints))
     named = [row for row in rows if known.intersection(map(column_key, row[1][:50]))]

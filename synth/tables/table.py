@@ -5,10 +5,8 @@ import io
 import logging
 import math
 import re
-import warnings
 from array import array
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -16,13 +14,14 @@ import numpy as np
 
 from synth.arrays import Floats
 from synth.errors import SynthError
+from synth.tables.bulk import MIN_BULK_BYTES, bulk_numbers
 from synth.tables.write import unguarded
 
 logger = logging.getLogger(__name__)
 
 #: Stands for the delimiter of a table with one column.
 NO_DELIMITER = "\x1f"
-MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null"})
+MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "--undefined--"})
 
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -134,10 +133,11 @@ class Table:
     def matrix(self, columns: Sequence[str | int]) -> Floats:
         """The numbers in ``columns``, rows by columns, with NaN for a missing one."""
         positions = [self.index(column) for column in columns]
-        plain = self._plain_numbers()
-        if plain is None:
-            return self._parsed_numbers(positions)
-        return plain if positions == list(range(self.width)) else plain[:, positions]
+        if len(self.data) >= MIN_BULK_BYTES:
+            values = bulk_numbers(self._body(), self.delimiter, self.width, positions, MISSING)
+            if values is not None:
+                return values
+        return self._parsed_numbers(positions)
 
     def series(self) -> tuple[list[str], Floats]:
         """The whole table as a time series: the names of its features, and its values, time by feature.
@@ -162,37 +162,11 @@ class Table:
         name = column if isinstance(column, str) else f"column {column + 1}"
         return self.error(row, f"{name} has no value; fill it in or delete the row")
 
-    def _spelled_for_numpy(self) -> bytes:
-        """The file with NaN in its empty cells, and with decimal points where it has only decimal commas."""
-        mark = self.delimiter.encode()
-        if self.width == 1 or mark == b" ":
-            return self.data
-        data = self.data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
-        if mark == b";" and b"." not in data:
-            data = data.replace(b",", b".")
-        empty_row = b"\n" + mark * (self.width - 1) + b"\n"
-        gaps = [(mark, mark), (mark, b"\n"), (b"\n", mark)]
-        for old, new in [
-            (empty_row, b"\n\n"),
-            *((left + right, left + b"nan" + right) for left, right in gaps),
-        ]:
-            # Twice, because neighbouring matches overlap.
-            data = data.replace(old, new).replace(old, new)
-        return data
-
-    def _plain_numbers(self) -> Floats | None:
-        """Every cell, through NumPy's much faster parser, if all are written as it expects."""
-        with suppress(ValueError), warnings.catch_warnings(action="ignore"):
-            values = np.loadtxt(
-                open_text(self._spelled_for_numpy()),
-                delimiter=None if self.delimiter == " " else self.delimiter,
-                skiprows=self.skipped_lines,
-                comments=None,
-                ndmin=2,
-            )
-            if values.shape[1] == self.width and not np.isinf(values).any():
-                return values
-        return None
+    def _body(self) -> bytes:
+        """The file below its title and header."""
+        above = re.match(rb"(?:\xef\xbb\xbf)?(?:[^\r\n]*(?:\r\n?|\n)){0,%d}" % self.skipped_lines, self.data)
+        assert above
+        return self.data[above.end() :]
 
     def _parsed_numbers(self, positions: list[int]) -> Floats:
         values = array("d")

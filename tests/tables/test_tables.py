@@ -8,21 +8,26 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from synth import SynthError
-from synth.tables import read_table, write_csv
+from synth.tables import Table, read_table, write_csv
+from synth.tables.bulk import bulk_numbers
 from synth.tables.layout import MAX_TABLE_BYTES
+from synth.tables.table import MISSING, NO_DELIMITER
 
 nan = np.nan
 
 
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
+@pytest.fixture(scope="module", params=["small", "as if large"])
+def saved(tmp_path_factory, request):
     path = tmp_path_factory.mktemp("tables") / "table.csv"
 
     def save(text):
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
         return path
 
-    return save
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param != "small":
+            patch.setattr("synth.tables.table.MIN_BULK_BYTES", 0)
+        yield save
 
 
 @pytest.mark.parametrize(
@@ -38,6 +43,9 @@ def saved(tmp_path_factory):
         "sep=;\ntime;f0\n0,5;220\n1,25;\n2;-3,5\n",
         '"time", "f0"\n"0,5", "220"\n"1,25", ""\n"2", "-3,5"\n',
         "# time f0\n  5e-1   220\n  1.25   nan\n  2  -3.5\n",
+        "time f0\n0.5 220\n1.25 --undefined--\n2 -3.5\n",
+        "Take two\ntime,f0\n(s),-\n0.5,220\n1.25,\n2,-3.5\n",
+        "time;f0\nsec;\n0,5;220\n1,25;\n2;-3,5\n",
         ",time,f0\n0,0.5,220\n1,1.25,\n2,2,-3.5\n",
     ],
 )
@@ -74,6 +82,18 @@ def test_one_row_or_one_column_is_one_series(saved, text, expected):
     assert_array_equal(read_table(saved(text)).series()[1], np.array([expected]).T)
 
 
+@pytest.mark.parametrize("hints", [(), ["f0"]])
+@pytest.mark.parametrize("units", ["ms,Hz", "[ms],[Hz]", "(ms),(Hz)"])
+def test_a_row_of_units_joins_the_names_above_it(saved, units, hints):
+    names, values = read_table(saved(f"time,f0\n{units}\n0,220\n10,230\n"), hints=hints).series()
+    assert names == ["time (ms)", "f0 (Hz)"]
+    assert_array_equal(values, [[0, 220], [10, 230]])
+
+
+def test_a_first_row_that_only_looks_like_units_is_kept(saved):
+    assert read_table(saved("listener,group\nMS,st\nAB,st\n"), columns=["listener"]).text(0) == ["MS", "AB"]
+
+
 def test_a_blank_line_in_a_series_is_skipped_aloud(saved, caplog):
     read_table(saved("level\n\n1\n2\n\n")).series()
     assert not caplog.text
@@ -90,6 +110,9 @@ def test_a_blank_line_in_a_series_is_skipped_aloud(saved, caplog):
         ("a;b\n1.200;3,5\n", "line 2: .* thousands"),
         ("a,b\n1,2\n3\n4,5\n", "line 3: has 1 cells"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: has 3 cells"),
+        ("a,b,c\n1,2,3\n1,2,3\n4,5\n6,7,8,9\n1,2,3\n", "line 4: has 2 cells"),
+        ("a b\n1 2\n3\n4 5\n", "line 3: has 1 cells"),
+        ("a,b\n1,True\n2,False\n", "line 2: 'True'"),
         ("6O\n62\n64\n", "line 1: '6O'"),
         ("level\n#DIV/0!\n2\n", "line 2: '#DIV/0!'"),
         ("level\nabout 5\n2\n", "line 2: 'about 5'"),
@@ -176,6 +199,22 @@ def test_empty_cells_are_missing_and_empty_rows_are_skipped(saved, rows, delimit
     text = "\r\n".join(delimiter.join(quote + cell + quote for cell in row) for row in ["xyz", *rows])
     expected = [[float(cell or "nan") for cell in row] for row in rows if any(row)]
     assert_array_equal(read_table(saved(text)).series()[1], expected)
+
+
+@given(
+    rows=st.lists(
+        st.lists(st.sampled_from(["1", "2.5", "2,5", '"3,5"', "", '""', " ", "NA", " 4 ", "x"]), max_size=4),
+        max_size=4,
+    ),
+    delimiter=st.sampled_from(",;\t "),
+    width=st.integers(1, 3),
+)
+def test_a_large_table_is_read_by_the_same_rules_as_a_small_one(rows, delimiter, width):
+    data = "\n".join(map(delimiter.join, [["7"] * width, *rows])).encode()
+    table = Table("t.csv", data, delimiter if width > 1 else NO_DELIMITER, (), width, 0)
+    for columns in [0], list(range(width)):
+        if (bulk := bulk_numbers(data, table.delimiter, width, columns, MISSING)) is not None:
+            assert_array_equal(bulk, table._parsed_numbers(columns))
 
 
 @given(st.lists(st.text('01.,;\t "-aC#e', max_size=8), max_size=6))
