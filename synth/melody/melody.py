@@ -13,6 +13,14 @@ from synth.errors import SynthError, check_range
 NOTES_PER_SECOND = 7.0
 
 
+def check_rate(notes_per_second: float | None, *, keep_rhythm: bool = False) -> None:
+    """Refuse an even rate that is out of bounds, or that is asked for along with the melody's own rhythm."""
+    if notes_per_second is not None:
+        check_range("notes per second", notes_per_second, 0.01, 1000)
+        if keep_rhythm:
+            raise SynthError("--keep-rhythm and --notes-per-second both set the timing; give only one")
+
+
 @dataclass(frozen=True, eq=False)
 class Melody:
     """Notes in order of onset. Times are in seconds, and pitches are MIDI numbers that may be fractional.
@@ -42,7 +50,7 @@ class Melody:
         cls, pitches: ArrayLike, notes_per_second: float = NOTES_PER_SECOND, *, source: str = ""
     ) -> Self:
         """``pitches`` at an even rate from time zero, each held until the next."""
-        check_range("notes per second", notes_per_second, 0.01, 1000)
+        check_rate(notes_per_second)
         pitches = np.asarray(pitches, dtype=np.float64)
         onsets = np.arange(pitches.size) / notes_per_second
         return cls(onsets, np.full(pitches.size, 1 / notes_per_second), pitches, source, timed=False)

@@ -21,7 +21,12 @@ _ONSET = ("onset", "onsets", "onset time", "start", "start time", "time")
 _DURATION = ("duration", "durations", "dur")
 _OFFSET = ("offset", "end", "end time")
 _INCIDENTAL = ("", "source", "index", "velocity", "bar", "measure", "beat")
-_SECONDS_IN = {"": 1, "s": 1, "sec": 1, "seconds": 1, "ms": 0.001, "beats": 60 / DEFAULT_TEMPO}
+_SECONDS_IN = {
+    **dict.fromkeys(["", "s", "sec", "secs", "seconds"], 1.0),
+    **dict.fromkeys(["ms", "msec", "milliseconds"], 0.001),
+    **dict.fromkeys(["beat", "beats"], 60 / DEFAULT_TEMPO),
+}
+_WITH_UNIT = re.compile(r"(\w+?)_?[(\[].+[)\]]|(\w+)_(?:ticks?|samples?|frames?|min|minutes)")
 _RESTS = frozenset({"r", "rest"})
 _MISTYPED_NOTE = re.compile(r"[A-H][#♯b♭]*|[A-Z][#♯b♭]*\d+", re.IGNORECASE)
 
@@ -121,8 +126,20 @@ def time_column(table: Table, names: tuple[str, ...] = _ONSET) -> tuple[str, flo
     return None
 
 
+def _check_units(table: Table) -> None:
+    """Refuse times in a unit that we cannot convert. Passing over them would give another rhythm."""
+    for names in _ONSET, _DURATION, _OFFSET:
+        for heading in () if time_column(table, names) else table.header:
+            found = _WITH_UNIT.fullmatch(column_key(heading))
+            if found and (found[1] or found[2]) in map(column_key, names):
+                raise SynthError(
+                    f"{table.path}: the unit of {heading[:40]!r} is unknown; give it in s, ms or beats"
+                )
+
+
 def _times(table: Table) -> tuple[Floats, Floats] | None:
     """Onsets and durations in seconds, each worked out from the other where only one is given."""
+    _check_units(table)
     onsets, durations, offsets = (
         table.numbers(found[0], required=True) * found[1] if (found := time_column(table, names)) else None
         for names in (_ONSET, _DURATION, _OFFSET)

@@ -10,7 +10,7 @@ from synth.audio.sound import check_output, write_sound
 from synth.errors import SynthError
 from synth.files import PathLike, check_free
 from synth.melody.corpus import load_melody
-from synth.melody.melody import NOTES_PER_SECOND, Melody
+from synth.melody.melody import NOTES_PER_SECOND, Melody, check_rate
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,7 @@ def render(
     >>> render("chorales/7", "tune.wav", instrument="clarinet", notes_per_second=4).sample_rate
     44100
     """
-    if keep_rhythm and notes_per_second is not None:
-        raise SynthError("--keep-rhythm and --notes-per-second both set the timing; give only one")
+    check_rate(notes_per_second, keep_rhythm=keep_rhythm)
     voice = check_playable(instrument, soundfont, sample_rate)
     line = load_melody(melody, part=part)
     out = _default_file(line.source, instrument) if out is None else out

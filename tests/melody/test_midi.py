@@ -58,6 +58,10 @@ def riff(data):
     [
         pytest.param(smf(TUNE, kind=0), id="type 0"),
         pytest.param(smf([], TUNE), id="type 1"),
+        pytest.param(smf(TUNE).replace(b"MTrk", b"XFIH\0\0\0\2abMTrk"), id="unknown chunk"),
+        pytest.param(smf([(0, mido.UnknownMetaMessage(0x59, (9, 255))), *TUNE]), id="impossible key"),
+        pytest.param(smf([(0, mido.Message("sysex", data=[1] * 200)), *TUNE]), id="system exclusive"),
+        pytest.param(smf([(100, mido.Message("aftertouch", value=9)), *TUNE]), id="pressure"),
         pytest.param(riff(smf(TUNE)), id="RIFF"),
         pytest.param(smf(TUNE, ticks=-25 * 256 + 8), id="SMPTE"),
         pytest.param(smf(TUNE, notes((0, 50, 81), (150, 160, 81), channel=9)), id="drums"),
@@ -120,6 +124,16 @@ def test_bends_follow_their_range_and_a_scoop_does_not_count(read):
         (tick, mido.Message("pitchwheel", pitch=bend)) for tick, bend in [(0, -4096), (20, 0), (200, 1024)]
     ]
     assert read(smf(octave + bends + TUNE)).pitches.tolist() == [67, 64, 61.5]
+
+
+def test_resetting_the_controllers_ends_a_bend(read):
+    events = [(0, mido.Message("pitchwheel", pitch=4096)), (100, mido.Message("control_change", control=121))]
+    assert read(smf(events + TUNE)).pitches.tolist() == [68, 64, 60]
+
+
+def test_a_track_name_may_have_accents(read):
+    name = mido.MetaMessage("track_name", name="Flûte".encode().decode("latin-1"))
+    assert len(read(smf([(0, name), *TUNE], notes((0, 9, 40))), part="flûte")) == 3
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,7 @@ FILES = {
     "tune.abc": abc('Q:1/4=60\n"G"{a}C ^F/F/ z _B,-|B,2 H^f2:|').encode(),
     "tune.csv": b"source,onset,duration,pitch\nx,0,1,60\nx,1,.5,F#4\nx,1.5,.5,66\nx,3,3,Bb3\nx,6,2,78\n",
     "tune.tsv": "Dur (ms)\tNote\n1000\tC4\n500\tf♯4\n500\tGb4\n1000\trest\n3000\tbb3\n2000\tf♯5\n".encode(),
+    "units.csv": b"onset,dur,pitch\nms,s,MIDI\n0,1,60\n1000,.5,66\n1500,.5,66\n3000,3,58\n6000,2,78\n",
     "tune.txt": b"My tune\r\n\r\nStart;End;Pitch\r\n0;1;60\r\n1;1,5;66\r\n1,5;2;66,0\r\n3;6;58\r\n6;8;78\r\n",
 }
 
@@ -222,6 +223,25 @@ def test_both_staves_of_a_keyboard_part_are_read(saved):
     assert [pitches(path, part=part) for part in (None, 1, 2, 3)] == ["E5", "G4", "E5", "C3"]
 
 
+def test_parts_stay_together_after_a_bar_that_one_does_not_fill(saved):
+    tied = xml_note("G5", 1, '<tie type="start"/>')
+    flute = [xml_note("E5"), tied, xml_note("G5", 2), xml_note("r", 2) * 2, xml_note("F5", 2)]
+    path = saved("duet.xml", xml(Flute=flute, Cello=[xml_note("C3", 2)] * 5))
+    melody = read_melody(path, part="flute")
+    assert melody.pitches.tolist() == [76, 79, 77]
+    assert_allclose([melody.onsets, melody.offsets], [[0, 1, 4], [0.5, 3, 5]])
+
+
+def test_musicxml_follows_a_dotted_metronome_mark_through_chords_and_voices(saved):
+    mark = "<beat-unit>quarter</beat-unit><beat-unit-dot/><per-minute>c. 40</per-minute>"
+    bar = f"<direction><direction-type><metronome>{mark}</metronome></direction-type></direction>"
+    bar += xml_note("C4") + xml_note("G4", 1, "<chord/>") + xml_note("D4", 2)
+    bar += "<backup><duration>6</duration></backup><forward><duration>4</duration></forward>" + xml_note("A4")
+    melody = read_melody(saved("voices.xml", xml(Piano=[bar, xml_note("B4")])))
+    assert melody.pitches.tolist() == [67, 62, 69, 71]
+    assert_allclose(melody.onsets, [0, 1, 2, 3])
+
+
 def test_musicxml_is_read_at_sounding_pitch_without_cues(saved):
     def transpose(steps, semitones):
         interval = f"<diatonic>{steps}</diatonic><chromatic>{semitones}</chromatic>"
@@ -266,7 +286,9 @@ def test_real_scores_agree_with_music21(work):
         ("a.csv", "source,pitch\na,60\nb,64", "several sources"),
         ("a.txt", "60\n" * 1_000_001, "limit of 1,000,000 notes"),
         ("a.xml", XML[:-40], "damaged"),
-        ("a.xml", XML.replace('<part id="Flute">', '<part id="Oboe">'), "no listed part"),
+        ("a.xml", XML.replace("<step>C", "<step>H"), "measure '1': .*'H' is not a step"),
+        ("a.csv", "onset (ticks),dur,pitch\n0,1,60\n960,1,62", "unit of 'onset .ticks.'"),
+        ("a.csv", "onset,pitch\nsamples,MIDI\n0,60\n960,62", "unit of 'onset .samples.'"),
         ("a.abc", abc("L:1e308\nC"), "not a length"),
         ("a.xml", "<html/>", "<html>"),
         ("a.mxl", mxl(XML)[:-40], "damaged"),
