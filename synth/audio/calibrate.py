@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import parselmouth
 from numpy.typing import NDArray
+from scipy import fft
 from scipy.ndimage import map_coordinates
-from scipy.signal import oaconvolve
 
 from synth.arrays import Floats
 from synth.audio import fluid
@@ -46,7 +46,11 @@ def _holds_its_level(note: Floats) -> bool:
 def _smoothed(values: NDArray[Any], key: int, seconds: float) -> NDArray[Any]:
     """A running mean of ``values`` over ``seconds``, or over four of the key's periods if that is longer."""
     window = np.hanning(_frames(max(seconds, 4 / float(midi_to_hz(key)))))
-    return np.asarray(oaconvolve(values, window, "same") / oaconvolve(np.ones(len(values)), window, "same"))
+    # scipy.signal has this convolution, but importing it takes longer than making a melody's takes.
+    size, lag = fft.next_fast_len(len(values) + len(window)), (len(window) - 1) // 2
+    spectra = fft.fft([values, np.ones(len(values))], size) * fft.fft(window, size)
+    sums, weights = fft.ifft(spectra)[:, lag : lag + len(values)]
+    return np.asarray((sums if np.iscomplexobj(values) else sums.real) / weights.real)
 
 
 def _envelope(power: Floats, key: int) -> Floats:

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +12,7 @@ import numpy as np
 import soundfile
 
 from synth.arrays import Floats
+from synth.audio.remarks import collecting
 from synth.errors import SynthError
 from synth.files import PathLike
 
@@ -27,7 +28,7 @@ _OGG_SERIAL = slice(14, 18)
 
 # Lines of libsndfile's log for a chunk that is larger than the file: WAV, AIFF, AU, W64 and RF64.
 _SHORT_CHUNK = re.compile(r"^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)", re.M)
-_MORE_MP3 = re.compile(rb"(TAG.{125})?(ID3|\xff[\xe0-\xff])", re.S)
+_MP3_START = re.compile(rb"(TAG.{125})?(ID3|\xff[\xe0-\xff])", re.S)
 
 
 def _refusal(path: PathLike, cause: str) -> SynthError:
@@ -59,6 +60,12 @@ def _ogg_is_chained(path: PathLike, size: int) -> bool:
     return tail[tail.rfind(b"OggS\0") :][_OGG_SERIAL] != first[_OGG_SERIAL]
 
 
+def _may_be_mp3(path: PathLike, handle: BinaryIO) -> bool:
+    start = handle.read(3)
+    handle.seek(0)
+    return Path(path).suffix.lower() == ".mp3" or bool(_MP3_START.match(start))
+
+
 class _Stream(soundfile.SoundFile):
     def seekable(self) -> bool:
         # Otherwise soundfile seeks after every read, which restarts the MP3 decoder and garbles a block.
@@ -72,6 +79,7 @@ class Decoder:
         self._path, self._handle, self._stream = path, handle, stream
         self._size = os.fstat(handle.fileno()).st_size
         self._position = 0
+        self._remarks: list[bytes] = []
         self.frames: int = stream.frames
         self.channels: int = stream.channels
         self.rate: int = stream.samplerate
@@ -79,6 +87,9 @@ class Decoder:
         if self.frames == _UNKNOWN_LENGTH:
             with _Stream(path) as counter:
                 self.frames = sum(iter(lambda: len(counter.read(1 << 16, "int16")), 0))
+
+    def _quietly(self) -> AbstractContextManager[None]:
+        return collecting(self._remarks) if self._stream.format == "MP3" else nullcontext()
 
     def _check_header(self) -> None:
         log = self._stream.extra_info
@@ -102,7 +113,7 @@ class Decoder:
         elif is_mp3:
             # The handle shares its place with the decoder's. An estimate is good to within half a percent.
             unread = self._size - self._handle.tell()
-            if unread > max(4096, self._size / 200) and _MORE_MP3.match(self._handle.read(256)):
+            if unread > max(4096, self._size / 200) and _MP3_START.match(self._handle.read(256)):
                 raise _refusal(self._path, _WRONG_LENGTH)
 
     def seek(self, frame: int) -> None:
@@ -110,8 +121,9 @@ class Decoder:
         if 0 < frame < self.frames:
             # A frame of MP3 draws on those before it, so decoding has to start early.
             run_up = min(frame, self.rate) if self._stream.format == "MP3" else 0
-            self._stream.seek(frame - run_up)
-            self._stream.read(run_up)
+            with self._quietly():
+                self._stream.seek(frame - run_up)
+                self._stream.read(run_up)
         self._position = min(frame, self.frames)
 
     def read(self, frames: int) -> Floats:
@@ -119,7 +131,10 @@ class Decoder:
         frames = min(frames, self.frames - self._position)
         if not frames:
             return np.empty((0, self.channels))
-        samples: Floats = self._stream.read(frames, always_2d=True)
+        with self._quietly():
+            samples: Floats = self._stream.read(frames, always_2d=True)
+        if any(b"Skipped" in remark for remark in self._remarks):  # Everything after it would come early.
+            raise _refusal(self._path, _CUT_SHORT)
         if not np.isfinite(samples).all():
             seconds = (self._position + np.isfinite(samples).all(axis=1).argmin()) / self.rate
             raise SynthError(
@@ -135,7 +150,8 @@ def _stream(path: PathLike, handle: BinaryIO) -> _Stream:
     if not os.fstat(handle.fileno()).st_size:
         raise SynthError(f"{path}: is empty; save or copy it again")
     try:
-        return _Stream(os.dup(handle.fileno()))
+        with collecting([]) if _may_be_mp3(path, handle) else nullcontext():
+            return _Stream(os.dup(handle.fileno()))
     except soundfile.LibsndfileError as error:
         suffix = Path(path).suffix.lower()
         if suffix in NEED_CONVERTING:

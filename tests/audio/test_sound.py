@@ -47,12 +47,25 @@ def test_blocks_overlap_and_end_with_the_file(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["wav", "flac", "ogg", "mp3", "aiff", "w64", "rf64"])
-def test_a_truncated_file_is_refused(tmp_path, suffix):
+def test_a_truncated_file_is_refused(tmp_path, suffix, capfd):
     path = saved(tmp_path, f"a.{suffix}", NOISE)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     for read in (read_sound, lambda path: list(read_blocks(path, block_s=1))):
         with pytest.raises(SynthError, match=rf"a\.{suffix}: is cut short"):
             read(path)
+    assert not capfd.readouterr().err
+
+
+def test_an_mp3_with_a_hole_is_refused_even_without_a_length_tag(tmp_path, capfd):
+    path = saved(tmp_path, "a.mp3", NOISE, 48000, bitrate_mode="CONSTANT", compression_level=0.5)
+    data = path.read_bytes()
+    data = data[data.index(b"\xff\xfb", 200) :]
+    path.write_bytes(data)
+    assert len(read_sound(path).samples) >= len(NOISE)
+    path.write_bytes(data[:9000] + bytes(700) + data[9700:])
+    with pytest.raises(SynthError, match="cut short or damaged"):
+        read_sound(path)
+    assert not capfd.readouterr().err
 
 
 @pytest.mark.parametrize("suffix", ["ogg", "mp3"])
