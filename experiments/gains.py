@@ -14,9 +14,10 @@ from scipy import stats
 
 import synth
 from synth.compose.codebook import Codebooks
-from synth.compose.continuation import TARGET_TOLERANCE, Continuation, continue_melody
+from synth.compose.continuation import Continuation, continue_melody
 from synth.compose.matched import match
 from synth.compose.recipe import SEARCHES, Recipe
+from synth.compose.target import TARGET_TOLERANCE
 from synth.parallel import map_jobs
 from synth.plots.figure import BLUE, new_figure, save_figure, tidy
 from synth.plots.generation import conditions_figure

@@ -1,8 +1,8 @@
 """Codebooks: the distinct runs of K successive pitches in a corpus."""
 
 import hashlib
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -30,7 +30,16 @@ class Codebooks:
             self._books[K] = runs[np.append(True, (runs[1:] != runs[:-1]).any(axis=1))]
         return self._books[K]
 
+    def __reduce__(self) -> tuple[Callable[[bytes], "Codebooks"], tuple[bytes]]:
+        return _received, (self._notes[:-1].tobytes(),)
+
     @cached_property
     def checksum(self) -> str:
         """The SHA-256 of the corpus's pitches, by which a record recognises its corpus."""
         return hashlib.sha256(np.nan_to_num(self._notes, nan=-1).astype("<f8").tobytes()).hexdigest()
+
+
+@lru_cache(maxsize=1)
+def _received(notes: bytes) -> Codebooks:
+    """A worker gets the corpus with every melody, but sorts its fragments only once."""
+    return Codebooks([np.frombuffer(notes)])

@@ -1,20 +1,31 @@
 """Rules that every new note obeys, whichever search chooses it."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from synth.arrays import Bools, Floats
+from synth.arrays import Bools, Floats, Ints
 from synth.errors import SynthError
 from synth.melody.key import Key
 
 Fragment = tuple[float, ...]
 
 
+def _uses(book: Floats, fragments: Iterable[Fragment]) -> Ints:
+    """How often each row of ``book`` is among ``fragments``."""
+    uses = np.zeros(len(book), dtype=np.int64)
+    for fragment, count in Counter(fragments).items():
+        if len(fragment) == book.shape[1]:
+            uses[(book == fragment).all(axis=1)] = count
+    return uses
+
+
 @dataclass(frozen=True)
 class Constraints:
-    """``span`` is the lowest and highest pitch. The result starts differently from each of ``avoid``."""
+    """``span`` is the lowest and highest pitch. The result parts from all of ``avoid`` as soon as it can."""
 
     span: tuple[float, float] | None = None
     max_leap: float | None = None
@@ -25,8 +36,8 @@ class Constraints:
     def narrow(self, books: Sequence[Floats]) -> list[Floats]:
         """Of each step's codebook, the fragments that keep the rules and that the later steps can follow."""
         narrowed: list[Floats] = []
-        for book in reversed(books):
-            book = book[self._inside(book)]
+        inside = {K: book[self._inside(book)] for K, book in {b.shape[1]: b for b in books}.items()}
+        for book in (inside[book.shape[1]] for book in reversed(books)):
             if narrowed and self.max_leap is not None:
                 starts = np.unique(narrowed[-1][:, 0])
                 nearest = np.searchsorted(starts, book[:, -1] - self.max_leap)
@@ -40,11 +51,13 @@ class Constraints:
         """The fragments of a narrowed codebook that may follow ``used``, which ends on ``last_pitch``."""
         if self.max_leap is not None:
             book = book[abs(book[:, 0] - last_pitch) <= self.max_leap]
-        K = book.shape[1]
-        barred = [tuple(melody[:K]) for melody in self.avoid] if not used else used if self.no_reuse else ()
-        for fragment in barred:
-            if len(fragment) == K:
-                book = book[(book != fragment).any(axis=1)]
+        if self.no_reuse:
+            book = book[_uses(book, used) == 0]
+        if self.avoid and len(book):
+            notes = tuple(chain(*used))
+            ahead = (other[len(notes) :] for other in self.avoid if tuple(other[: len(notes)]) == notes)
+            uses = _uses(book, (tuple(rest[: book.shape[1]]) for rest in ahead))
+            book = book[uses == uses.min()]
         return book
 
     def exhausted(self, K: int) -> SynthError:
@@ -54,7 +67,6 @@ class Constraints:
             self.max_leap is not None and f"--max-leap {self.max_leap:g}",
             self.key and f"--in-key ({self.key})",
             self.no_reuse and "--no-reuse",
-            self.avoid and f"--count (after {len(self.avoid)} different melodies)",
         ]
         named = " and ".join(rule for rule in rules if isinstance(rule, str))
         return SynthError(

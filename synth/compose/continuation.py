@@ -10,22 +10,13 @@ from synth.arrays import Floats
 from synth.compose.codebook import Codebooks
 from synth.compose.constraints import Fragment
 from synth.compose.loop import Step, draw_steps, extend
-from synth.compose.objective import Listener, Near, Objective, Tuneful, negated
+from synth.compose.objective import Listener, Objective, negated
 from synth.compose.recipe import SEARCHES, Recipe
+from synth.compose.target import DRAWS, Attempt, Near, steer
+from synth.compose.tuneful import first_musical, tuneful_paths
 from synth.drex import Filter, Model
-from synth.errors import SynthError
 from synth.melody.key import Key
 from synth.seeds import stream
-
-#: A target counts as reached within this many bits.
-TARGET_TOLERANCE = 0.05
-
-# The model adapts, so late notes gain less than early ones. A missed target is tried again with these leads.
-_LEADS = (0.5, 2.0, 20.0)
-
-# The prices of roughness at which melodies are sought for a floor on musicality, and how many of each.
-_PRICES = np.geomspace(0.1, 8, 24)
-_PATHS_PER_PRICE = 3
 
 
 def surprisal_curve(pitches: Floats, onset: int, D: int) -> Floats:
@@ -76,56 +67,46 @@ def continue_melody(
     """
     onset, length = recipe.divide(len(original))
     opening, D, rng = original[:onset], recipe.gain_D, stream_for(original, seed)
-    listener = Listener(opening, cores=cores)
-    steps = draw_steps(length, recipe.orders if recipe.target is None else (D, D), recipe.sizes, rng)
-
-    search = partial(
-        extend,
-        opening[-1],
-        steps,
-        codebooks,
-        constraints=recipe.constraints(original),
-        search=SEARCHES[str(recipe.search)],
-        width=recipe.beam_width or 1,
-        rng=rng,
-    )
+    listener, constraints = Listener(opening, cores=cores), recipe.constraints(original)
 
     def ranked(objective: Objective, paths: list[Fragment]) -> list[Fragment]:
-        return [paths[i] for i in (-objective((), D)(np.array(paths))).argsort(kind="stable")]
+        # Judging a whole path as one fragment would take memory with the square of its length.
+        return sorted(paths, key=lambda path: -objective(path[:-1], D)(np.array([path[-1:]]))[0])
 
-    def best(objective: Objective) -> Fragment:
-        paths = ranked(objective, search(objective=objective))
-        if recipe.min_musicality is None:
-            return paths[0]
+    def rated(notes: Fragment) -> float:
         assert musicality
-        if musicality(np.append(opening, paths[0])) >= recipe.min_musicality:
-            return paths[0]
-        scale, highest = Key.of(original).scale, 0.0
-        for price in _PRICES:
-            paths += search(objective=Tuneful(objective, opening[-1], scale, price))[:_PATHS_PER_PRICE]
-        for path in ranked(objective, list(dict.fromkeys(paths))):
-            highest = max(highest, musicality(np.append(opening, path)))
-            if highest >= recipe.min_musicality:
-                return path
-        raise SynthError(
-            f"no continuation reached --min-musicality {recipe.min_musicality:g}; the highest was "
-            f"{highest:.2f}, so lower it or choose another melody"
+        return musicality(np.append(opening, notes))
+
+    def best(objective: Objective, steps: Sequence[Step]) -> Attempt:
+        search = partial(
+            extend,
+            opening[-1],
+            steps,
+            codebooks,
+            constraints=constraints,
+            search=SEARCHES[str(recipe.search)],
+            width=recipe.beam_width or 1,
+            rng=rng,
         )
+        paths, floor = ranked(objective, search(objective)), recipe.min_musicality
+        if floor is None or rated(paths[0]) >= floor:
+            return paths[0], steps
+        paths += tuneful_paths(search, objective, opening[-1], Key.of(original).scale)
+        return first_musical(ranked(objective, list(dict.fromkeys(paths))), rated, floor), steps
+
+    def bits(notes: Fragment) -> float:
+        return listener.after(notes, D)[1] / len(notes)
+
+    def unsteered(minimise: bool) -> Attempt:
+        plain = replace(recipe, target=None, minimise=minimise)
+        found = continue_melody(original, codebooks, plain, seed=seed, cores=cores, musicality=musicality)
+        return tuple(found.pitches[onset:]), found.steps
 
     if recipe.target is None:
-        notes = best(negated(listener.mean_surprisal) if recipe.minimise else listener.mean_surprisal)
+        objective = negated(listener.mean_surprisal) if recipe.minimise else listener.mean_surprisal
+        notes, steps = best(objective, draw_steps(length, recipe.orders, recipe.sizes, rng))
     else:
-        old = original[onset : onset + length]
-        goal = listener.after(tuple(old), D)[1] / len(old) + recipe.target
-        near = Near(listener.mean_surprisal, goal, length)
-
-        def shortfall(notes: Fragment) -> float:
-            return goal - listener.after(notes, D)[1] / length
-
-        notes = best(near)
-        direction = np.sign(shortfall(notes))
-        for lead in _LEADS:
-            if abs(shortfall(notes)) > TARGET_TOLERANCE / 2:
-                retried = best(replace(near, lead=direction * lead))
-                notes = min(notes, retried, key=lambda notes: abs(shortfall(notes)))
+        near = Near(listener.mean_surprisal, bits(tuple(original[onset:][:length])) + recipe.target, length)
+        draws = dict.fromkeys(tuple(draw_steps(length, (D, D), recipe.sizes, rng)) for _ in range(DRAWS))
+        notes, steps = steer(near, draws, best=best, bits=bits, unsteered=unsteered)
     return Continuation(original, np.concatenate([opening, notes]), onset, steps)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -67,50 +66,3 @@ def negated(objective: Objective) -> Objective:
         return lambda fragments: -judge(fragments)
 
     return opposite
-
-
-@dataclass(frozen=True)
-class Near:
-    """Brings ``objective`` to ``goal`` by the ``length``-th note, aiming ``lead`` higher until then."""
-
-    objective: Objective
-    goal: float
-    length: int
-    lead: float = 0.0
-
-    def __call__(self, notes: Fragment, D: int) -> Judge:
-        judge = self.objective(notes, D)
-
-        def closeness(fragments: Floats) -> Floats:
-            remaining = 1 - (len(notes) + fragments.shape[1]) / self.length
-            return -abs(judge(fragments) - self.goal - self.lead * remaining)
-
-        return closeness
-
-
-@dataclass(frozen=True)
-class Tuneful:
-    """``objective`` less a price, in bits a note, for leaps and for notes outside ``scale``."""
-
-    objective: Objective
-    last_pitch: float
-    scale: list[int]
-    price: float
-
-    def __call__(self, notes: Fragment, D: int) -> Judge:
-        judge, line = self.objective(notes, D), np.array([self.last_pitch, *notes])
-        outside = ~np.isin(np.arange(12), self.scale)
-
-        def roughness(leaps: Floats, pitches: Floats) -> Floats:
-            # The root makes one wide leap cheaper than several small ones, and it is the more surprising.
-            return (np.sqrt(np.maximum(abs(leaps) - 2, 0)) + outside[np.rint(pitches).astype(int) % 12]).sum(
-                axis=-1
-            )
-
-        so_far = roughness(np.diff(line), line[1:])
-
-        def priced(fragments: Floats) -> Floats:
-            rough = so_far + roughness(np.diff(fragments, prepend=line[-1]), fragments)
-            return judge(fragments) - self.price * rough / (len(notes) + fragments.shape[1])
-
-        return priced

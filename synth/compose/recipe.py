@@ -51,7 +51,7 @@ class Recipe:
 
     ``search`` defaults to the paper's Nelder-Mead, except that ``target``, ``minimise`` and ``beam_width``
     take the beam: rounding a simplex to the nearest fragment cannot aim that finely. ``avoid`` lists the
-    first new notes of earlier melodies, from which this one must start differently.
+    first new notes of earlier melodies, from which this one parts as soon as it can.
     """
 
     D: str | int = "short"

@@ -1,10 +1,13 @@
 """The shared look of the figures, and saving them. Nothing here touches Matplotlib's global state."""
 
 import io
+import warnings
 from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
+from matplotlib.text import Text
 
 from synth.errors import check_choice
 from synth.files import PathLike, check_free, write_bytes
@@ -15,6 +18,16 @@ FORMATS = (".png", ".pdf", ".svg")
 BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
 GREY = "#555555"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW)
+
+# Matplotlib's own font has no Chinese, Japanese or Korean. These come with Linux, macOS and Windows.
+_CJK_FONTS = {
+    "Noto Sans CJK JP",
+    "WenQuanYi Micro Hei",
+    "Arial Unicode MS",
+    "Hiragino Sans",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+}
 
 
 def new_figure(width: float, height: float) -> Figure:
@@ -46,9 +59,14 @@ def check_figure_path(path: PathLike, *, force: bool) -> None:
 
 
 def figure_bytes(figure: Figure, suffix: str = ".png") -> bytes:
-    """The figure as the contents of a file."""
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=suffix.lstrip("."))
+    """The figure as the contents of a file. A letter that no installed font has is drawn as a box."""
+    buffer, fonts = io.BytesIO(), sorted(_CJK_FONTS.intersection(get_font_names()))
+    for text in figure.findobj(Text):
+        if not text.get_text().isascii():
+            text.set_fontfamily([*text.get_fontfamily(), *fonts])
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(buffer, format=suffix.lstrip("."))
     return buffer.getvalue()
 
 

@@ -17,6 +17,8 @@ def continuation_figure(
 ) -> Figure:
     """The original beside the new melody, each over its surprisal at every D of ``surprisal``."""
     figure = new_figure(10, 5)
+    figure.set_layout_engine(None)  # The labels are always the same, and measuring them doubles the time.
+    figure.subplots_adjust(left=0.07, right=0.99, bottom=0.095, top=0.88, wspace=0.03, hspace=0.07)
     axes = figure.subplots(2, 2, sharex=True, sharey="row")
     for side, (name, colour) in enumerate([("Original", BLUE), ("Synthesised", ORANGE)]):
         top, bottom = axes[:, side]

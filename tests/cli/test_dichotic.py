@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 import synth
-from synth.workflows.dichotic import build as workflow
+from synth.workflows.dichotic import sounds as workflow
 from synth.workflows.dichotic.folder import occupied
 
 SMALL = ("dichotic", "--count", 2, "--conditions", "short,control", "--out", "set")
@@ -169,3 +169,14 @@ def test_one_melody_and_two_given_melodies(cli):
 def test_bad_options_get_one_line_and_write_nothing(cli, arguments, cause):
     assert cause in cli("dichotic", "--out", "set", *arguments).error
     assert not list(Path().iterdir())
+
+
+def test_a_run_that_made_nothing_can_be_corrected_without_force(cli):
+    assert "--range 20-30" in cli(*SMALL, "--range", "20-30").err
+    assert len(cli(*SMALL, "--range", "60-80", "--json").json) == 8
+
+
+def test_the_ears_never_have_the_same_melody(cli):
+    Path("a.txt").write_text("60 62 64 65 67 67 67 67")
+    assert "original itself" in cli("dichotic", "--melody", "a.txt", "--range", "67-67", "--out", "set").error
+    assert not Path("set/manifest.csv").exists()

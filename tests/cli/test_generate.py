@@ -137,3 +137,28 @@ def test_a_floor_on_musicality_costs_surprisal():
 def test_bad_options_get_one_line_and_write_nothing(cli, arguments, cause):
     assert cause in cli("generate", *arguments).error
     assert not list(Path().iterdir())
+
+
+def test_count_goes_on_when_every_first_note_is_taken():
+    options = {"D": 1, "search": "exhaustive", "range": "60-62", "length": 4, "seed": 1}
+    generations = synth.generate(TUNE, count=30, **options)
+    assert len({tuple(generation.pitches) for generation in generations}) == 30
+    assert synth.generate(**generations[-1].settings)[0].pitches == generations[-1].pitches
+    with pytest.raises(synth.BatchError, match="only 3 different") as caught:
+        synth.generate(TUNE, count=5, **options | {"length": 1})
+    assert sorted(generation.pitches[-1] for generation in caught.value.results) == [60, 61, 62]
+
+
+@pytest.mark.parametrize("arguments", [["generate"], ["dichotic", "--out", "set"]])
+def test_new_melodies_are_not_written_into_their_corpus(cli, arguments):
+    Path("a.txt").write_text(" ".join(map(str, TUNE)))
+    assert "within the corpus" in cli(*arguments, "--corpus", ".").error
+    assert list(Path().iterdir()) == [Path("a.txt")]
+
+
+def test_a_name_with_a_sharp_and_japanese_letters(cli, recwarn):
+    Path("C#").mkdir()
+    Path("C#/春の海.txt").write_text(" ".join(map(str, TUNE)))
+    run = cli("generate", "--melody", "C#/春の海.txt", "--no-audio", "--json")
+    assert Path(run.json[0]["files"]["figure"]).name.startswith("春の海_short")
+    assert not [warning for warning in recwarn if "Glyph" in str(warning.message)]

@@ -1,3 +1,5 @@
+import pickle
+import tracemalloc
 from itertools import product
 
 import numpy as np
@@ -169,3 +171,34 @@ def test_a_longer_continuation_repeats_the_rhythm_from_the_onset():
 def test_bad_options_are_refused(options):
     with pytest.raises(SynthError):
         Recipe(**options)
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_target_out_of_reach_gets_at_least_as_far_as_no_target(direction):
+    options = {"D": "4-7", "search": "beam", "beam_width": 2, "length": 12}
+    for index in range(4):
+        plain = compose(index, minimise=direction < 0, **options).gain(5)
+        assert direction * (compose(index, target=30 * direction, **options).gain(5) - plain) >= -1e-9
+
+
+def test_a_target_that_one_draw_of_the_lengths_cannot_reach():
+    # Only single notes can leap between the two pitches, so each gain needs joins in its own places.
+    books, original = Codebooks([np.full(3, 50.0), np.full(3, 80.0)]), CORPUS[0][:12]
+    free = continue_melody(original, books, Recipe(D=2, K=1, search="beam", length=3), seed=0).gain(2)
+    recipe = Recipe(D=2, K="1-3", target=free, length=3)
+    for seed in range(6):
+        assert continue_melody(original, books, recipe, seed=seed).gain(2) == pytest.approx(free, abs=0.05)
+
+
+def test_memory_does_not_grow_with_the_square_of_the_length():
+    compose(search="random")
+    tracemalloc.start()
+    compose(D=3, K=10, search="random", length=1000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1000 * 1000 * 8
+
+
+def test_codebooks_reach_a_worker_whole():
+    received = pickle.loads(pickle.dumps(BOOKS))
+    assert received.checksum == BOOKS.checksum and np.array_equal(received[9], BOOKS[9])

@@ -2,96 +2,45 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import asdict
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from synth.audio.dichotic import dichotic_pair
 from synth.audio.instruments import program_of
-from synth.audio.render import check_playable
-from synth.audio.sound import sound_bytes
 from synth.compose.codebook import Codebooks
 from synth.compose.recipe import Recipe
 from synth.compose.rhythm import Timing
-from synth.errors import BatchError, SynthError, check_choice, check_range
+from synth.errors import BatchError, SynthError, check_range
 from synth.files import PathLike, check_folder, write_bytes, write_text
 from synth.melody import Melody
 from synth.melody.corpus import DEFAULT_CORPUS
 from synth.melody.midi import midi_bytes
-from synth.parallel import attempt, conclude, map_jobs, report_progress, worker_count
-from synth.seeds import choose_seed, stream
+from synth.parallel import conclude, worker_count
+from synth.seeds import choose_seed
 from synth.tables import write_csv
 from synth.workflows.dichotic import folder
 from synth.workflows.dichotic.conditions import DEFAULT_CONDITIONS, conditions_for
-from synth.workflows.dichotic.manifest import Pair, Row, Stimulus, audio_file, midi_file, stimuli_of
+from synth.workflows.dichotic.manifest import Pair, Row, audio_file, midi_file, stimuli_of
 from synth.workflows.dichotic.pairs import GIVEN, composed_pairs, given_pair, notes_file, unique_names
+from synth.workflows.dichotic.sounds import Playback, write_sounds
 from synth.workflows.generation.composing import report_miss
-from synth.workflows.generation.originals import MelodySource, as_melody, gather
-
-# Sounds are made this many at a time, so that those waiting to be written take little memory.
-_SOUNDS_AT_ONCE = 24
+from synth.workflows.generation.originals import MelodySource, as_melody, check_outside, draw_order, gather
 
 
-@dataclass(frozen=True)
-class _Playback:
-    instruments: tuple[str, str]
-    sample_rate: int
-    soundfont: str | None
-    format: str
-
-    def __post_init__(self) -> None:
-        check_choice("format (lossy ones mix the ears)", self.format, ("wav", "flac"))
-        if len(self.instruments) != 2 or len(set(map(program_of, self.instruments))) != 2:
-            raise SynthError("--instruments needs two different ones, such as violin,clarinet")
-        for instrument in self.instruments:
-            check_playable(instrument, self.soundfont, self.sample_rate)
-
-    def files(self, names: Sequence[str], conditions: Sequence[str]) -> list[str]:
-        return [
-            *(audio_file(*each, f".{self.format}") for each in product(names, conditions, self.instruments)),
-            *(midi_file(*each) for each in product(names, ["original", *conditions])),
-            *map(notes_file, names),
-        ]
-
-    def sound(self, stimulus: Stimulus) -> bytes:
-        pair, (for_synth, for_original) = stimulus.pair, stimulus.instruments
-        ears = [(pair.synth, for_synth), (pair.original, for_original)]
-        (left, for_left), (right, for_right) = ears if stimulus.synth_ear == "left" else ears[::-1]
-        sound = dichotic_pair(
-            left,
-            right,
-            (for_left, for_right),
-            onset_s=pair.onset_s,
-            sample_rate=self.sample_rate,
-            soundfont=self.soundfont,
-        )
-        return sound_bytes(sound, f".{self.format}")
-
-
-def _write_sounds(
-    out: Path, stimuli: list[Stimulus], playback: _Playback, jobs: int | None
-) -> dict[str, SynthError]:
-    """Write the sounds that are not there yet. Returns the error of each melody that cannot be played."""
-    missing, failures = [s for s in stimuli if not (out / s.row["file"]).exists()], {}
-    for start in range(0, len(missing), _SOUNDS_AT_ONCE):
-        some = missing[start : start + _SOUNDS_AT_ONCE]
-        sounds = map_jobs(partial(attempt, playback.sound), some, jobs=jobs, threads=True)
-        for stimulus, sound in zip(some, sounds, strict=True):
-            if isinstance(sound, SynthError):
-                failures[stimulus.pair.name] = sound
-            else:
-                write_bytes(out / stimulus.row["file"], sound)
-        report_progress("Rendering", start + len(some), len(missing))
-    return failures
+def _files(names: Sequence[str], conditions: Sequence[str], playback: Playback) -> list[str]:
+    return [
+        *(audio_file(*each, playback.suffix) for each in product(names, conditions, playback.instruments)),
+        *(midi_file(*each) for each in product(names, ["original", *conditions])),
+        *map(notes_file, names),
+    ]
 
 
 def _write_set(
     out: Path,
     pairs: list[Pair],
     failures: list[SynthError],
-    playback: _Playback,
+    playback: Playback,
     settings: Row,
     jobs: int | None,
 ) -> list[Row]:
@@ -101,11 +50,11 @@ def _write_set(
         pairs,
         playback.instruments,
         seed=settings["seed"],
-        suffix=f".{playback.format}",
+        suffix=playback.suffix,
         musicality=settings["musicality"],
     )
     # The ears are balanced over all the melodies, so a set that lacks one of them gets no manifest.
-    unplayable = _write_sounds(out, stimuli, playback, jobs)
+    unplayable = write_sounds(out, stimuli, playback, jobs)
     if unplayable or not stimuli:
         raise BatchError([*failures, *unplayable.values()], [])
     for stimulus in stimuli[::2]:
@@ -165,12 +114,12 @@ def dichotic(
     out, timing, jobs = Path(out), Timing(notes_per_second, keep_rhythm), worker_count(jobs)
     played = instruments.split(",") if isinstance(instruments, str) else instruments
     font = None if soundfont is None else os.fspath(soundfont)
-    playback = _Playback(tuple(str(name).strip() for name in played), sample_rate, font, format.lower())  # type: ignore[arg-type]
+    playback = Playback(tuple(str(name).strip() for name in played), sample_rate, font, format.lower())
     check_folder(out)
     stored = None if force else folder.stored_set(out)
     seed = choose_seed(stored["settings"]["seed"] if stored and seed is None else seed)
     musicality = musicality or options.get("min_musicality") is not None
-    settings = {"seed": seed, "musicality": musicality, **asdict(playback), **asdict(timing)}
+    settings = {"seed": seed, "part": part, "musicality": musicality, **asdict(playback), **asdict(timing)}
 
     if against is not None:
         composing = conditions or count or all or corpus != DEFAULT_CORPUS
@@ -182,18 +131,17 @@ def dichotic(
         pair = given_pair(given[0], given[1], timing)
         settings |= {"conditions": GIVEN, "sources": [m.source for m in given], "melodies": _checksum(given)}
         with folder.occupied(out):
-            folder.begin(out, settings, playback.files([pair.name], [GIVEN]), force=force)
+            folder.begin(out, settings, _files([pair.name], [GIVEN], playback), force=force)
             return _write_set(out, [pair], [], playback, settings, jobs)
 
+    check_outside(out, corpus)
     chosen = conditions_for(conditions, options, default=DEFAULT_CONDITIONS if melody is None else ["short"])
     recipes = [condition.recipe for condition in chosen]
     found = gather(corpus, melody, recipes, whole_piece=all, every=count is None, part=part, jobs=jobs)
     originals = found.melodies
     if count is not None:
         check_range("count", count, 1, len(originals))
-        originals = [
-            originals[i] for i in sorted(stream(seed, "melodies").permutation(len(originals))[:count])
-        ]
+        originals = [originals[i] for i in sorted(draw_order(len(originals), seed)[:count])]
     for original in originals:
         onset, length = recipes[0].divide(len(original))
         if onset + length > len(original):
@@ -210,7 +158,7 @@ def dichotic(
         "melodies": _checksum(originals),
     }
     with folder.occupied(out):
-        folder.begin(out, settings, playback.files(list(named), list(settings["conditions"])), force=force)
+        folder.begin(out, settings, _files(list(named), list(settings["conditions"]), playback), force=force)
         pairs, failures = composed_pairs(
             out, named, found.codebooks, chosen, timing=timing, seed=seed, jobs=jobs
         )

@@ -57,15 +57,16 @@ def conditions_for(
     """
     options = dict(options)
     D, target, minimise = (options.pop(name, None) for name in ("D", "target", "minimise"))
+    D = None if D is None else str(D).strip().lower()
     steering = [f"target:{target}"] * (target is not None) + ["minimise"] * bool(minimise)
     if names is None:
-        names = steering or (default if D is None else [str(D) if D in NAMED_RANGES else f"D:{D}"])
+        names = steering or (default if D is None else [D if D in NAMED_RANGES else f"D:{D}"])
     elif steering:
         raise SynthError(f"with --conditions, name the level there: --conditions {steering[0]},control")
     names = [name.strip().lower() for name in (names.split(",") if isinstance(names, str) else names)]
     conditions = [_condition(name, "short" if D is None else D, options) for name in names]
     if not conditions or len({condition.name for condition in conditions}) < len(conditions):
         raise SynthError(f"name each condition once, and at least one, from {_KNOWN}")
-    if D is not None and all(str(condition.recipe.D) != str(D).lower() for condition in conditions):
+    if D is not None and all(condition.recipe.D != D for condition in conditions):
         raise SynthError(f"--D {D} applies to none of these conditions: leave it out, or add D:{D} to them")
     return conditions

@@ -58,7 +58,9 @@ def stored_set(out: Path) -> dict[str, Any] | None:
 def begin(out: Path, settings: dict[str, Any], files: Sequence[str], *, force: bool) -> None:
     """Make the folder ready for the set with these settings and ``files``, which are relative to it."""
     stored, settings = stored_set(out), plain(settings)
-    if stored and not force:
+    if stored and not any((out / name).exists() for name in (MANIFEST, REPORT, *stored["files"])):
+        (out / SETTINGS).unlink()  # A run that made nothing does not hold the folder to its settings.
+    elif stored and not force:
         if changed := [name for name in settings if stored["settings"].get(name) != settings[name]]:
             raise SynthError(
                 f"{out}: holds a set made with other settings ({', '.join(changed)}); "

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from synth.compose.continuation import Continuation
+from synth.compose.target import reached
 from synth.melody import Melody
 from synth.seeds import stream
-from synth.workflows.generation.composing import reached
 
 Row = dict[str, Any]
 
@@ -40,7 +40,7 @@ class Pair:
 
     @property
     def onset_s(self) -> float:
-        """When the ears first differ."""
+        """When the new notes start."""
         return float(min(self.original.onsets[self.onset], self.synth.onsets[self.onset]))
 
 
@@ -49,7 +49,7 @@ class Stimulus:
     """One stereo file. ``instruments`` are the synthesised melody's and then the original's."""
 
     pair: Pair
-    instruments: tuple[str, str]
+    instruments: tuple[str, ...]
     synth_ear: str
     row: Row
 
@@ -92,7 +92,7 @@ def midi_file(name: str, condition: str) -> str:
 
 
 def stimuli_of(
-    pairs: Sequence[Pair], instruments: tuple[str, str], *, seed: int, suffix: str, musicality: bool
+    pairs: Sequence[Pair], instruments: tuple[str, ...], *, seed: int, suffix: str, musicality: bool
 ) -> list[Stimulus]:
     """Each pair with both assignments of the instruments."""
     conditions = [pair.condition for pair in pairs]

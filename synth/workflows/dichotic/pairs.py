@@ -46,6 +46,11 @@ def _compose(
         continuation = made[recipe] = made.get(recipe) or task.run(codebooks)
         if condition.matched:
             continuation = match(continuation, D=recipe.gain_D, seed=task.seed, max_leap=recipe.max_leap)
+        if np.array_equal(continuation.pitches, continuation.original[: len(continuation.pitches)]):
+            raise SynthError(
+                f"{task.original.source}: its {condition.name} continuation is the original itself, so the "
+                "ears would not differ; use a longer --length, looser constraints or a larger corpus"
+            )
         pitches[condition.name] = pitch_list(continuation.pitches)
     return pitches
 

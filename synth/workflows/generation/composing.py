@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from synth.arrays import Floats
 from synth.compose.codebook import Codebooks
-from synth.compose.continuation import TARGET_TOLERANCE, Continuation, continue_melody
+from synth.compose.continuation import Continuation, continue_melody
 from synth.compose.recipe import Recipe
 from synth.compose.rhythm import Timing
 from synth.errors import SynthError
@@ -64,11 +64,6 @@ def worth_processes(tasks: Sequence[Task]) -> bool:
         for task in tasks
     )
     return len(tasks) > 1 and seconds > _SECONDS_WORTH_PROCESSES
-
-
-def reached(target: float | None, gain_bits: float) -> bool | None:
-    """Whether the gain is on target, or None where there is none."""
-    return None if target is None else abs(gain_bits - target) <= TARGET_TOLERANCE
 
 
 def report_miss(source: str, target: float, gain_bits: float) -> None:

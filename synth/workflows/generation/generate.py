@@ -1,6 +1,7 @@
 """``synth generate``: new continuations of melodies."""
 
 import os
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -8,16 +9,18 @@ from typing import Any
 from synth.audio.instruments import program_of
 from synth.audio.render import check_playable
 from synth.compose.codebook import Codebooks
+from synth.compose.constraints import Fragment
 from synth.compose.recipe import Recipe
 from synth.compose.rhythm import Timing
+from synth.compose.target import reached
 from synth.errors import SynthError, check_range
 from synth.files import PathLike, check_folder
 from synth.melody import Melody
 from synth.melody.corpus import DEFAULT_CORPUS
 from synth.parallel import attempt, conclude, map_jobs, worker_count
 from synth.seeds import choose_seed, stream
-from synth.workflows.generation.composing import Task, reached, report_miss, worth_processes
-from synth.workflows.generation.originals import MelodySource, gather
+from synth.workflows.generation.composing import Task, report_miss, worth_processes
+from synth.workflows.generation.originals import MelodySource, check_outside, draw_order, gather
 from synth.workflows.generation.record import Generation, pitch_list, read_record, write_files
 
 MAX_COUNT = 10_000
@@ -25,7 +28,7 @@ MAX_COUNT = 10_000
 
 def _draw(melodies: list[Melody], seed: int, *, every: bool, count: int) -> list[tuple[Melody, int]]:
     """The originals to continue, each with its seed. A melody that comes again gets a new one."""
-    order = melodies if every else [melodies[i] for i in stream(seed, "melodies").permutation(len(melodies))]
+    order = melodies if every else [melodies[i] for i in draw_order(len(melodies), seed)]
     takes = [divmod(i, len(order)) for i in range(count * len(order) if every else count)]
     return [
         (order[i], int(stream(seed, "take", take).integers(2**31)) if take else seed) for take, i in takes
@@ -72,6 +75,32 @@ def _compose(
     )
 
 
+def _different(
+    outcome: Generation | SynthError,
+    task: Task,
+    taken: set[Fragment],
+    compose: Callable[[Task], Generation | SynthError],
+) -> Generation | SynthError:
+    """``outcome``, or another if its new notes are ``taken``.
+
+    The record lists what was avoided, so the first try avoids only how the others begin.
+    """
+
+    def repeats() -> bool:
+        return isinstance(outcome, Generation) and tuple(outcome.pitches[outcome.onset :]) in taken
+
+    for depth in (task.recipe.sizes[1], None):
+        if repeats():
+            avoid = sorted({notes[:depth] for notes in taken})
+            outcome = compose(replace(task, recipe=replace(task.recipe, avoid=avoid)))
+    if repeats():
+        return SynthError(
+            f"{task.original.source}: only {len(taken)} different continuation(s) were found; "
+            "use a smaller --count, looser constraints or a larger corpus"
+        )
+    return outcome
+
+
 def generate(
     melody: MelodySource | None = None,
     *,
@@ -112,6 +141,7 @@ def generate(
     program_of(instrument)
     if out is not None:
         check_folder(out)
+        check_outside(out, corpus)
         if audio:
             check_playable(instrument, soundfont, sample_rate)
     originals = gather(corpus, melody, [recipe], whole_piece=all, every=all, part=part, jobs=jobs)
@@ -136,18 +166,15 @@ def generate(
 
     generations: list[Generation] = []
     failures = originals.failures
-    earlier: dict[tuple[float, ...], list[list[float]]] = {}
+    earlier: dict[Fragment, set[Fragment]] = {}
     outcomes = map_jobs(compose, tasks, jobs=cores if spread else 1, label="Composing")
     for task, outcome in zip(tasks, outcomes, strict=True):
-        taken = earlier.setdefault(tuple(task.original.pitches), []) if count > 1 else []
-        if isinstance(outcome, Generation) and outcome.pitches[outcome.onset :] in taken:
-            outcome = compose(
-                replace(task, recipe=replace(recipe, avoid=[n[: recipe.sizes[1]] for n in taken]))
-            )
+        taken = earlier.setdefault(tuple(task.original.pitches), set()) if count > 1 else set()
+        outcome = _different(outcome, task, taken, compose)
         if isinstance(outcome, SynthError):
             failures.append(outcome)
             continue
-        taken.append(outcome.pitches[outcome.onset :])
+        taken.add(tuple(outcome.pitches[outcome.onset :]))
         generations.append(outcome)
         if recipe.target is not None and not outcome.target_reached:
             report_miss(outcome.source, recipe.target, outcome.gain_bits)

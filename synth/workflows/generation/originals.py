@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from synth.arrays import Ints
 from synth.compose.codebook import Codebooks
 from synth.compose.recipe import Recipe
 from synth.errors import SynthError
@@ -15,6 +16,7 @@ from synth.melody import Melody
 from synth.melody.corpus import load_corpus, load_melody
 from synth.melody.excerpts import excerpts
 from synth.melody.named import definitions
+from synth.seeds import stream
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +40,24 @@ def as_melody(source: MelodySource, part: int | str | None) -> Melody:
     return Melody.isochronous(source, source="melody")
 
 
+def _within(path: PathLike, folder: PathLike) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def check_outside(out: PathLike, corpus: PathLike) -> None:
+    """Refuse to write melodies into the folder that they are drawn from."""
+    if corpus not in definitions() and _within(out, corpus):
+        raise SynthError(
+            f"{out}: is within the corpus {corpus}, so a later run would take the new melodies for "
+            "originals; choose an --out outside it"
+        )
+
+
+def draw_order(count: int, seed: int) -> Ints:
+    """The order in which a seed draws from that many melodies."""
+    return stream(seed, "melodies").permutation(count)
+
+
 def gather(
     corpus: PathLike,
     melody: MelodySource | None,
@@ -52,9 +72,7 @@ def gather(
 
     A melody that is too short is a failure if ``every`` one is wanted, and otherwise is just not on offer.
     """
-    of_corpus = melody is None or (
-        isinstance(melody, str | os.PathLike) and Path(corpus) in Path(melody).parents
-    )
+    of_corpus = melody is None or (isinstance(melody, str | os.PathLike) and _within(melody, corpus))
     loaded = load_corpus(corpus, part=part if of_corpus else None, jobs=jobs)
     candidates, failures = loaded.melodies, list(loaded.failures)
     if melody is not None:
@@ -82,6 +100,7 @@ def gather(
 
 def short_name(source: str) -> str:
     """A melody's name for use in a file's: ``chorales-7`` for ``chorales/7``, ``b-2`` for ``a/b.mid#2``."""
-    file, _, rest = source.partition("#")
-    name = file if file.partition("/")[0] in definitions() and not Path(file).suffix else Path(file).stem
+    path = Path(source)
+    name = source if source.partition("/")[0] in definitions() and not path.suffix else path.stem
+    rest = path.suffix.partition("#")[2]
     return re.sub(r"[\W_]+", "-", f"{name[:40]}-{rest[-20:]}").strip("-") or "melody"

@@ -25,7 +25,7 @@ from synth.workflows.generation.originals import short_name
 FORMAT, FORMAT_VERSION = "synth-generation", 1
 
 _SUFFIXES = {"wav": ".wav", "midi": ".mid", "figure": ".png", "record": ".json"}
-_FIGURES_WORTH_PROCESSES = 6
+_FIGURES_WORTH_PROCESSES = 16
 
 
 @dataclass(frozen=True, eq=False)
