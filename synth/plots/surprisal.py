@@ -8,7 +8,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from synth.arrays import Floats
-from synth.plots.figure import GREY, ORANGE, literal, new_figure, tidy
+from synth.plots.figure import GREY, ORANGE, PALETTE, literal, new_figure, tidy
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ def surprisal_figure(
     )
     figure.colorbar(mesh, label="Belief", pad=0.01)
     contexts.set_ylabel("Context length")
+    bottom.set_prop_cycle(color=PALETTE)
     for name, curve in surprisal.items():
         bottom.plot(steps, curve, linewidth=1.1, label=literal(name))
     if prior_length:

@@ -154,3 +154,23 @@ def test_json_serves_as_params_and_matlab_gets_the_same_numbers(cli, tune):
 )
 def test_bad_options_get_one_line(cli, tune, arguments, cause):
     assert cause in cli("surprisal", tune, *arguments).error
+
+
+def test_only_timing_gets_the_default_noise(cli, tune):
+    (result,) = cli("surprisal", tune, "--distribution", "lognormal", "--json").json
+    np.testing.assert_allclose(result["joint_surprisal"], synth.surprisal(np.log(PITCHES)))
+
+
+def test_an_excerpt_gets_no_prior_from_its_own_piece(cli):
+    Path("pieces").mkdir()
+    for name, notes in {"a": np.tile(PITCHES, 10), "b": PITCHES + 12}.items():
+        Path(f"pieces/{name}.mid").write_bytes(midi_bytes(synth.Melody.isochronous(notes)))
+    (result,) = cli("surprisal", "./pieces/a.mid#2", "--prior", Path("pieces").absolute(), "--json").json
+    assert result["priors"][0]["mean"] == pytest.approx([PITCHES.mean() + 12] * 2)
+
+
+def test_the_pandas_table_is_the_csv_file(tmp_path, tune):
+    (tmp_path / "x.csv").write_text("level\n" + "\n".join(map(str, DURATIONS)))
+    table = synth.surprisal_table([tmp_path / tune, tmp_path / "x.csv"], out=tmp_path / "out.csv")
+    flags = dict.fromkeys(["change_detected", "in_prior"], bool)
+    pd.testing.assert_frame_equal(table, pd.read_csv(tmp_path / "out.csv", dtype=flags))

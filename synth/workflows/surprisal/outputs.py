@@ -102,13 +102,15 @@ def _matlab(value: Any) -> Any:
         return {name: _matlab(item) for name, item in value.items()}
     if isinstance(value, list | tuple) and isinstance(value[0], str | dict):
         return np.array([_matlab(item) for item in value], dtype=object)
-    return (
-        np.empty(0)
-        if value is None
-        else value
-        if isinstance(value, str | np.ndarray)
-        else np.array(value, float)
-    )
+    if isinstance(value, str | np.ndarray):
+        return value
+    return np.array([] if value is None else value, float)
+
+
+def _tables(reports: Sequence[SurprisalReport]) -> tuple[list[str], list[dict[str, np.ndarray]]]:
+    """The names of all the reports' columns, and the columns that each has."""
+    tables = [report.columns() for report in reports]
+    return list(dict.fromkeys(name for table in tables for name in table)), tables
 
 
 def write_reports(reports: Sequence[SurprisalReport], path: PathLike, *, force: bool) -> None:
@@ -126,8 +128,7 @@ def write_reports(reports: Sequence[SurprisalReport], path: PathLike, *, force: 
         savemat(buffer, {"results": _matlab(results)}, oned_as="column")
         write_bytes(path, buffer.getbuffer(), force=force)
     else:
-        tables = [report.columns() for report in reports]
-        header = list(dict.fromkeys(name for table in tables for name in table))
+        header, tables = _tables(reports)
         blocks = [
             (r.source, [_numeric(t.get(name)) for name in header])
             for r, t in zip(reports, tables, strict=True)
@@ -139,4 +140,11 @@ def to_frame(reports: Sequence[SurprisalReport]) -> "pd.DataFrame":
     """The tidy table of the reports."""
     import pandas as pd
 
-    return pd.concat([pd.DataFrame({"source": r.source, **r.columns()}) for r in reports], ignore_index=True)
+    header, tables = _tables(reports)
+    blanks = [np.full(len(table["note"]), np.nan) for table in tables]
+    sources = np.repeat(np.array([report.source for report in reports], object), list(map(len, blanks)))
+    columns = {
+        name: np.concatenate([table.get(name, blank) for table, blank in zip(tables, blanks, strict=True)])
+        for name in header
+    }
+    return pd.DataFrame({"source": sources, **columns})

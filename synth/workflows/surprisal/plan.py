@@ -2,10 +2,10 @@
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 from typing import Any
 
@@ -51,48 +51,48 @@ def read_params(path: PathLike) -> tuple[dict[str, Any], Priors | None]:
     return {"D": 1, **options}, priors
 
 
-def _model(series: Series, options: Mapping[str, Any]) -> Model:
-    options = {"distribution": series.distributions, **options}
-    distributions = Model(**options).layout(len(series.features)).distributions
-    noise = [_TIMING_NOISE * (series.is_melody and name == "lognormal") for name in distributions]
-    model = Model(**{"noise": noise, "min_variance": [sd**2 for sd in noise], **options})
-    model.layout(len(series.features)).prepare(series.values)
-    return model
+def _model(options: Mapping[str, Any], suited: tuple[str, ...]) -> Model:
+    """The model for features whose own distributions are ``suited``. Of those, timing is the log-normal."""
+    options = {"distribution": suited, **options}
+    chosen = Model(**options).layout(len(suited)).distributions
+    noise = [_TIMING_NOISE * (own == used == "lognormal") for own, used in zip(suited, chosen, strict=True)]
+    return Model(**{"noise": noise, "min_variance": [sd**2 for sd in noise], **options})
 
 
-def _identity(series: Series) -> str | int:
-    return os.path.realpath(series.source) if os.path.isfile(series.source) else series.source or id(series)  # noqa: PTH113
+def _names(series: Series) -> list[str | int]:
+    """The series's name, however its path was spelt, then those of what it is a part or excerpt of."""
+    name = os.path.realpath(series.source)
+    wholes = [name[:i] for i in reversed(range(name.rfind(os.sep), len(name))) if name[i] == "#"]
+    return [name, *wholes] if series.source else [id(series)]
 
 
 def _pooled(members: Sequence[Job], pool: Sequence[Series], name: str) -> Iterator[Job | SynthError]:
-    """``members``, which share their features, each with the prior of all of ``pool`` but itself."""
+    """``members``, which share their model, each with the prior of all of ``pool`` but itself."""
     model, values = members[0].model, [series.values for series in pool]
     try:
-        others = (
-            dict(zip(map(_identity, pool), priors_from_others(values, model), strict=True))
-            if pool[1:]
-            else {}
-        )
+        others = list(priors_from_others(values, model)) if pool[1:] else []
         whole = estimate_priors(values, model)
     except SynthError as error:
         yield SynthError(f"{name}: as a prior: {error}")
         return
+    places = {_names(series)[0]: i for i, series in enumerate(pool)}
     for job in members:
-        if _identity(job.series) in others:
-            yield Job(
-                job.series, model, others[_identity(job.series)], f"the {len(pool) - 1} others in {name}"
-            )
-        elif _identity(job.series) == _identity(pool[0]):
-            yield SynthError(f"{name}: cannot be its own prior; use --prior self, or name other melodies")
-        else:
+        place = next((places[own] for own in _names(job.series) if own in places), None)
+        if place is None:
             yield Job(job.series, model, whole, name)
+        elif others:
+            yield Job(job.series, model, others[place], f"the {len(pool) - 1} others in {name}")
+        else:
+            yield SynthError(f"{name}: cannot be its own prior; use --prior self, or name other melodies")
 
 
-def _own(series: Series, options: Mapping[str, Any]) -> Job:
+def _own(model_for: Callable[[tuple[str, ...]], Model], series: Series) -> Job:
     try:
-        return Job(series, _model(series, options), None, "its own opening")
+        model = model_for(series.distributions)
+        model.layout(len(series.features)).prepare(series.values)
     except SynthError as error:
         raise SynthError(f"{series.source}: {error}") from error
+    return Job(series, model, None, "its own opening")
 
 
 def _jobs(
@@ -100,13 +100,16 @@ def _jobs(
 ) -> tuple[list[Job], list[SynthError]]:
     """A job for each input of a collection or a list, so far with its own opening as the prior."""
     series, failures = reader.read(source) if isinstance(source, list) else reader.read_collection(source)
-    jobs, unfit = divide(attempt(partial(_own, options=options), each) for each in series)
+    own = partial(_own, cache(partial(_model, options)))
+    jobs, unfit = divide(attempt(own, each) for each in series)
     return jobs, failures + unfit
 
 
 def _with_priors(jobs: list[Job], pool: list[Job], name: str) -> Iterator[Job | SynthError]:
-    for features in dict.fromkeys(job.series.kind for job in jobs):
-        members = [job for job in jobs if job.series.kind == features]
+    groups = defaultdict(list)
+    for job in jobs:
+        groups[job.series.kind, job.series.distributions].append(job)
+    for (features, _), members in groups.items():
         if alike := [job.series for job in pool if job.series.kind == features]:
             yield from _pooled(members, alike, name)
         else:
@@ -132,8 +135,7 @@ def plan(
     if not sources:
         raise SynthError("there is no input: name a melody, a table or a folder")
     pool = None
-    if prior not in (None, "self"):
-        assert prior is not None
+    if prior is not None and prior != "self":
         pool, spoilt = _jobs(reader, prior if is_collection(prior) else [prior], options)
         if spoilt:
             raise BatchError(spoilt, [])

@@ -92,15 +92,14 @@ def surprisal_reports(
     if isinstance(options.get("hazard"), str | os.PathLike):
         options["hazard"] = read_table(options["hazard"]).series()[1].ravel()
     Model(**options)
-    if (given is not None) + (prior is not None and prior != "self") + (
-        prior == "self" or bool(prior_length)
-    ) > 1:
+    own, pooled = prior == "self" or prior_length is not None, prior not in (None, "self")
+    if own + pooled + (given is not None) > 1:
         raise SynthError(
             "the prior is set twice: give one of --prior, --prior-length and the priors in --params"
         )
 
     reader = Reader(names, part, notes_per_second, jobs)
-    work, failures = plan(reader, sources, options, "self" if prior_length or given is not None else prior)
+    work, failures = plan(reader, sources, options, "self" if own or given is not None else prior)
     check_not_input([out], (job.series.source for job in work))
     if given is not None:
         work = [Job(job.series, job.model, given, os.fspath(params or "")) for job in work]
