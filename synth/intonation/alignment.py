@@ -1,4 +1,4 @@
-"""Compiled loops: edit distance, time warping, and cutting a pitch track into level steps."""
+"""Compiled loops that align two lines: edit distance and time warping."""
 
 from collections.abc import Sequence
 
@@ -163,60 +163,33 @@ def _mean_between(line: Floats, start: float, end: float) -> float:
 def aligned_slices(
     values: Floats, starts: Ints, pairs: Ints, counts: Ints, price: float
 ) -> tuple[Floats, Floats]:
-    """Cut both lines of each pair, which are equally long, into its ``counts`` slices that correspond.
+    """Cut both lines of each pair, which are equally long, into slices that correspond.
 
+    ``counts`` is pairs x ways: each pair is aligned once, and cut in each of the ways.
     Returns the slices' means and their lengths in points: each is 2 x all the pairs' slices, end to end.
     Which line of a pair goes in which row depends on their values, never on their order.
     """
-    longest = 0
-    for line in pairs[:, 0]:
-        longest = max(longest, starts[line + 1] - starts[line])
+    longest = total = 0
+    for k in range(len(pairs)):
+        longest = max(longest, starts[pairs[k, 0] + 1] - starts[pairs[k, 0]])
+        for count in counts[k]:  # Numba's own sum would import SciPy whenever this is loaded.
+            total += count
     cost, reached = np.empty((longest + 1, longest + 1)), np.empty(2 * longest + 1)
-    means, lengths, column = np.empty((2, counts.sum())), np.empty((2, counts.sum())), 0
+    means, lengths, column = np.empty((2, total)), np.empty((2, total)), 0
     for k in range(len(pairs)):
         a = values[starts[pairs[k, 0]] : starts[pairs[k, 0] + 1]]
         b = values[starts[pairs[k, 1]] : starts[pairs[k, 1] + 1]]
         if _comes_after(a, b):
             a, b = b, a
         _progress(a, b, price, cost, reached)
-        from_a = from_b = 0.0
-        for piece in range(1, counts[k] + 1):
-            both = 2 * len(a) * piece / counts[k]
-            step = min(int(both), 2 * len(a) - 1)
-            to_a = reached[step] + (both - step) * (reached[step + 1] - reached[step])
-            to_b = both - to_a
-            means[0, column], lengths[0, column] = _mean_between(a, from_a, to_a), to_a - from_a
-            means[1, column], lengths[1, column] = _mean_between(b, from_b, to_b), to_b - from_b
-            from_a, from_b, column = to_a, to_b, column + 1
+        for count in counts[k]:
+            from_a = from_b = 0.0
+            for piece in range(1, count + 1):
+                both = 2 * len(a) * piece / count
+                step = min(int(both), 2 * len(a) - 1)
+                to_a = reached[step] + (both - step) * (reached[step + 1] - reached[step])
+                to_b = both - to_a
+                means[0, column], lengths[0, column] = _mean_between(a, from_a, to_a), to_a - from_a
+                means[1, column], lengths[1, column] = _mean_between(b, from_b, to_b), to_b - from_b
+                from_a, from_b, column = to_a, to_b, column + 1
     return means, lengths
-
-
-@kernel
-def level_steps(values: Floats, penalty: float, shortest: int) -> Ints:
-    """Where the pieces start in the best level fit: least squared error plus ``penalty`` for each piece.
-
-    This is optimal partitioning. A start that is a whole penalty behind can never win, and is dropped.
-    """
-    n = len(values)
-    sums, squares = np.zeros(n + 1), np.zeros(n + 1)
-    best, previous = np.full(n + 1, np.inf), np.zeros(n + 1, np.int64)
-    best[0] = 0.0
-    beaten_at, oldest = np.full(n + 1, n), 0
-    for end in range(1, n + 1):
-        sums[end] = sums[end - 1] + values[end - 1]
-        squares[end] = squares[end - 1] + values[end - 1] ** 2
-        while beaten_at[oldest] + shortest <= end:
-            oldest += 1
-        for sweep in range(2):
-            for start in range(oldest, end - shortest + 1):
-                error = squares[end] - squares[start] - (sums[end] - sums[start]) ** 2 / (end - start)
-                # The margin settles ties the same way whatever the rounding.
-                if sweep == 0 and best[start] + error + penalty < best[end] - 1e-6:
-                    best[end], previous[end] = best[start] + error + penalty, start
-                elif sweep == 1 and best[start] + error > best[end]:
-                    beaten_at[start] = min(beaten_at[start], end)
-    starts, first = np.zeros(n + 1, np.int64), n + 1
-    while n > 0:
-        first -= 1
-        n = starts[first] = previous[n]
-    return starts[first:]

@@ -5,7 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from synth.arrays import Floats
-from synth.transcription.tracks import STEP
+
+#: Seconds from one value of an unbroken track to the next.
+STEP = 0.01
 
 #: Points this close in time are a tracker's frames. Wider ones were placed by someone, and are trusted.
 FRAME_SPACING = 0.025

@@ -9,16 +9,15 @@ from numpy.typing import ArrayLike
 
 from synth.arrays import Floats
 from synth.errors import SynthError
-from synth.intonation.alignment import level_steps
-from synth.intonation.cleaning import unbroken
+from synth.intonation.cleaning import STEP, unbroken
 from synth.intonation.cubic import POINTS, REFERENCE_HZ, to_hz, to_semitones
-from synth.intonation.f0 import MAX_SECONDS
+from synth.intonation.steps import equal_steps, level_steps
 from synth.intonation.stimuli import TARGET, Cubic
 from synth.melody.melody import Melody
 from synth.melody.names import hz_to_midi
-from synth.transcription.tracks import STEP
 
 MAX_NOTES = 5000
+MAX_SECONDS = 600
 F0_LIMITS_HZ = (20, 5000)
 
 #: The MIDI number of the semitone reference.
@@ -31,6 +30,12 @@ SHORTEST_NOTE_FRAMES = 8
 #: The movement within notes over that between them is 0 for level notes and 1 or more for a glide.
 #: Steadiness falls from 1 to 0 between these values.
 STEADY, GLIDING = 0.25, 0.5
+
+_QUARTILES = np.array([[0.25], [0.5], [0.75]])
+
+_SYLLABLE_TIMES = np.linspace(0, TARGET[1] - TARGET[0], 2 * POINTS + 1)
+_SYLLABLE_POWERS = polynomial.polyvander(np.linspace(-1, 1, len(_SYLLABLE_TIMES)), 3)
+_SYLLABLE_FRAMES = np.arange(round(_SYLLABLE_TIMES[-1] / STEP) + 1) * STEP
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +97,12 @@ class Contour:
     @classmethod
     def from_cubic(cls, cubic: Cubic) -> Self:
         """The middle syllable of a stimulus, which is what the paper compares."""
-        x = np.linspace(-1, 1, 2 * POINTS + 1)
-        times, semitones = (x + 1) / 2 * (TARGET[1] - TARGET[0]), polynomial.polyval(x, cubic)
-        tracked = cls.from_f0(times, to_hz(semitones), source=str(cubic), fix_octaves=False)
-        return replace(tracked, times=times, semitones=semitones.astype(np.float64))
+        semitones = _SYLLABLE_POWERS @ cubic
+        track = np.interp(_SYLLABLE_FRAMES, _SYLLABLE_TIMES, semitones)
+        low, high = F0_LIMITS_HZ
+        if not low <= to_hz(track.min()) <= to_hz(track.max()) <= high:
+            raise SynthError(f"{cubic}: leaves the range of {low} to {high:,} Hz; use smaller coefficients")
+        return cls(_SYLLABLE_TIMES, semitones, *_as_notes(track), True, str(cubic))
 
     @property
     def duration(self) -> float:
@@ -109,20 +116,7 @@ class Contour:
 
     def sampled(self, count: int) -> Floats:
         """The mean pitch in each of ``count`` equal stretches of the contour."""
-        offset = self.semitones - self.semitones[0]
-        edges = np.linspace(0, self.duration, count + 1)
-        area = np.concatenate([[0], np.cumsum(np.diff(self.times) * (offset[1:] + offset[:-1]) / 2)])
-        left = np.searchsorted(self.times, edges, side="right") - 1
-        area = (
-            area[left]
-            + (edges - self.times[left]) * (offset[left] + np.interp(edges, self.times, offset)) / 2
-        )
-        return np.diff(area) / edges[1] + self.semitones[0]
-
-    def sliced(self, count: int) -> Melody:
-        """The contour as ``count`` notes of equal length, each at the mean pitch of its stretch."""
-        seconds = np.full(count, self.duration / count)
-        return Melody(np.arange(count) * seconds, seconds, self.sampled(count) + REFERENCE_PITCH)
+        return equal_steps(self.times, self.semitones, count)
 
     def evened(self) -> "Contour":
         """The notes without their timing, to set against a list of pitches."""
@@ -141,13 +135,9 @@ class Contour:
 def _as_notes(track: Floats) -> tuple[Melody, float]:
     """The level steps of a track, and its steadiness."""
     starts = level_steps(track - track[0], NOTE_PRICE, SHORTEST_NOTE_FRAMES)
-    lengths = np.diff(starts, append=len(track))
-    ordered = track[np.lexsort((track, np.repeat(starts, lengths)))]
-    low, middle, high = np.interp(
-        starts + np.outer([0.25, 0.5, 0.75], lengths - 1), range(len(track)), ordered
-    )
-    within, between = 2 * (high - low).sum(), np.abs(np.diff(middle)).sum()
-    steadiness = np.interp(within / between, [STEADY, GLIDING], [1, 0]) if between else 0
-    return Melody(starts.astype(np.float64) * STEP, lengths * STEP, middle + REFERENCE_PITCH), float(
-        steadiness
-    )
+    lengths = np.concatenate([starts[1:], [len(track)]]) - starts
+    ordered = track[np.lexsort((track, starts.repeat(lengths)))]
+    low, middle, high = np.interp(starts + _QUARTILES * (lengths - 1), np.arange(len(track)), ordered)
+    within, between = 2 * (high - low).sum(), np.abs(middle[1:] - middle[:-1]).sum()
+    steadiness = float(np.interp(within / between, [STEADY, GLIDING], [1, 0])) if between else 0.0
+    return Melody(starts.astype(np.float64) * STEP, lengths * STEP, middle + REFERENCE_PITCH), steadiness

@@ -50,7 +50,9 @@ def _correlation(a: Floats, b: Floats) -> Floats:
 
 def _six(a: Floats, b: Floats, count: int) -> list[Floats]:
     gap = np.abs(a - b)
-    norms = [((gap**p).sum(axis=1) / count) ** (1 / p) for p in (2, 1, MINKOWSKI_P)]
+    # Products of p factors, since NumPy's powers take many times as long.
+    sums = {p: np.einsum(",".join(p * ["ij"]) + "->i", *p * [gap]) for p in (2, 1, MINKOWSKI_P)}
+    norms = [(total / count) ** (1 / p) for p, total in sums.items()]
     return [*norms, gap.max(axis=1), _cosine(a, b), _correlation(a, b)]
 
 

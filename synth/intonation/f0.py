@@ -5,22 +5,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import parselmouth
-from parselmouth.praat import call
 
 from synth.arrays import Floats
 from synth.audio.sound import sound_info
 from synth.errors import SynthError
 from synth.files import read_bytes
 from synth.intonation.cleaning import FRAME_SPACING
+from synth.intonation.contour import MAX_SECONDS
 from synth.melody.names import NOTE_NAME
 from synth.melody.text import holds_melody
 from synth.tables import Table, read_table
-from synth.transcription.channels import channels_of
-from synth.transcription.stretches import stretches
 
 PRAAT_SUFFIXES = frozenset({".pitchtier", ".pitch"})
-MAX_SECONDS = 600
 
 _MAX_BYTES = 100_000_000
 _SECONDS = ("time", "time_s", "time (s)", "time(s)", "time [s]", "times", "t", "seconds", "sec")
@@ -38,6 +34,9 @@ class Points(NamedTuple):
 
 def recording_points(path: str) -> Points:
     """The pitch track of a recording of one voice."""
+    from synth.transcription.channels import channels_of
+    from synth.transcription.stretches import stretches
+
     if sound_info(path).duration > MAX_SECONDS:
         raise SynthError(f"{path}: lasts over {MAX_SECONDS} s; cut out the phrase to compare")
     channel, *others = channels_of(path)
@@ -49,6 +48,9 @@ def recording_points(path: str) -> Points:
 
 def _praat_points(path: str) -> Points:
     """The points of a PitchTier or Pitch that Praat saved as text, short text, spreadsheet or binary."""
+    import parselmouth
+    from parselmouth.praat import call
+
     cure = "in Praat, select the PitchTier and choose Save as text file"
     try:
         tier = parselmouth.read(path)

@@ -23,11 +23,13 @@ REPORTED = (*TABLE_1, *ALIGNMENT, "register")
 MEASURES = tuple(dict.fromkeys((*REPORTED, *PAPER_FEATURES)))
 
 _BLOCK = 500
+#: A contour takes about 10 kB when it is ready to compare, so a long list is made ready in parts.
+_PAIRS_AT_ONCE = 2000
 
 
 def warping_line(contour: Contour, register: bool) -> Floats:
     """The contour as time warping sees it: six evenly spaced points a note, and from 40 to 3,000 in all."""
-    line = contour.sampled(int(np.clip(6 * len(contour.notes), 40, 3000)))
+    line = contour.sampled(min(max(6 * len(contour.notes), 40), 3000))
     return line if register else line - line.mean()
 
 
@@ -63,6 +65,13 @@ def measure_pairs(
     """
     measures = np.empty((len(pairs), len(names)))
     if not len(pairs):
+        return measures
+    if len(contours) > 2 * _PAIRS_AT_ONCE:
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            rows = slice(start, start + _PAIRS_AT_ONCE)
+            used, own = np.unique(pairs[rows], return_inverse=True)
+            few = [contours[index] for index in used]
+            measures[rows] = measure_pairs(few, own.reshape(-1, 2), names, register=register, jobs=jobs)
         return measures
     forms, pairs = comparable(contours, np.ascontiguousarray(pairs, dtype=np.int64))
     curves = np.array([contour.sampled(POINTS) for contour in forms])

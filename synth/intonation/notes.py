@@ -6,7 +6,7 @@ import numpy as np
 
 from synth.arrays import Floats, Ints
 from synth.intonation.alignment import aligned_slices, edit_distances, packed
-from synth.intonation.contour import Contour
+from synth.intonation.contour import REFERENCE_PITCH, Contour
 from synth.melody.melody import Melody
 
 _EDITS = ("note_edit", "interval_edit", "direction_edit", "rhythm_edit")
@@ -27,31 +27,45 @@ _MOST_POINTS = 3000
 Measure = Callable[[Ints], Floats]
 
 
-def _from_middle(values: Floats) -> Floats:
-    """``values`` less their median, taken as one of them so that whole semitones stay whole."""
-    return np.round(values - np.sort(values)[len(values) // 2], 7) if len(values) else values
+def _owners(starts: Ints) -> Ints:
+    """For each value of packed lines, the number of its line."""
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
 
 
-def _pitch_classes(pitches: Floats, seconds: Floats) -> Floats:
-    """The time spent at each point of the octave, blurred over a semitone, as a vector of length 1."""
-    away = np.abs((pitches[:, None] - np.arange(_CLASS_BINS) * 12 / _CLASS_BINS + 6) % 12 - 6)
-    profile = seconds @ np.maximum(1 - away, 0)
-    return profile / np.linalg.norm(profile)
+def _from_middle(values: Floats, starts: Ints) -> Floats:
+    """Packed lines, each less its median, taken as one of its values so that whole semitones stay whole."""
+    owners = _owners(starts)
+    middles = (starts[owners] + starts[owners + 1]) // 2
+    return np.round(values - values[np.lexsort((values, owners))][middles], 7)
 
 
-def _summary(notes: Melody) -> list[float]:
-    net, duration = notes.pitches[-1] - notes.pitches[0], notes.offsets[-1]
-    beat = notes.onsets[-1] / (len(notes) - 1) if len(notes) > 1 else duration
-    sizes = np.log2([len(notes), 1 + np.ptp(notes.pitches), 1 + abs(net), beat, duration])
-    return list(sizes * [1, 1, np.sign(net), 1, 1])
+def _pitch_classes(pitches: Floats, seconds: Floats, starts: Ints) -> Floats:
+    """Each line's time at each point of the octave, blurred over a semitone, as a vector of length 1."""
+    profiles, reach = np.zeros((len(starts) - 1, _CLASS_BINS)), _CLASS_BINS // 12
+    owners, (below, beyond) = _owners(starts), np.divmod(pitches * reach, 1)
+    for step in range(1 - reach, reach + 1):
+        cells = owners * _CLASS_BINS + (below.astype(np.int64) + step) % _CLASS_BINS
+        np.add.at(profiles.ravel(), cells, seconds * (1 - np.abs(step - beyond) / reach))
+    return profiles / np.linalg.norm(profiles, axis=1, keepdims=True)
 
 
-def _outlines(melodies: Sequence[Melody], register: bool) -> Measure:
-    """From pairs of indices into ``melodies`` to the measures that need no alignment."""
-    pitches = [notes.pitches if register else _from_middle(notes.pitches) for notes in melodies]
-    held = [np.diff(notes.onsets, append=notes.offsets[-1]) for notes in melodies]
-    spectra = np.fft.rfft(list(map(_pitch_classes, pitches, held)))
-    summaries = np.array([_summary(notes) for notes in melodies])
+def _summaries(pitches: Floats, seconds: Floats, starts: Ints) -> Floats:
+    """For each line: its note count, range, net movement, tempo and duration, in doublings."""
+    first, last, counts = starts[:-1], starts[1:] - 1, np.diff(starts)
+    span = np.maximum.reduceat(pitches, first) - np.minimum.reduceat(pitches, first)
+    net, duration = pitches[last] - pitches[first], np.add.reduceat(seconds, first)
+    beat = np.divide(duration - seconds[last], counts - 1, out=duration.copy(), where=counts > 1)
+    sizes = np.log2(np.column_stack([counts, 1 + span, 1 + np.abs(net), beat, duration]))
+    sizes[:, 2] *= np.sign(net)
+    return sizes
+
+
+def _outlines(pitches: Floats, seconds: Floats, starts: Ints, register: bool) -> Measure:
+    """From pairs of packed lines, whose notes are held for ``seconds``, to the measures with no alignment."""
+    spectra = np.fft.rfft(
+        _pitch_classes(pitches if register else _from_middle(pitches, starts), seconds, starts)
+    )
+    summaries = _summaries(pitches, seconds, starts)
 
     def measure(pairs: Ints) -> Floats:
         a, b = pairs.T
@@ -74,29 +88,43 @@ def _pitch_edits(pitches: Floats, starts: Ints, pairs: Ints, register: bool) -> 
 
 def _between_melodies(melodies: Sequence[Melody], register: bool) -> Measure:
     """From pairs of indices into ``melodies`` to their ``FROM_NOTES``."""
-    pitches = packed([notes.pitches if register else _from_middle(notes.pitches) for notes in melodies])
+    pitches, starts = packed([notes.pitches for notes in melodies])
+    held = np.concatenate([np.diff(notes.onsets, append=notes.offsets[-1]) for notes in melodies])
+    counts, outlines = np.diff(starts), _outlines(pitches, held, starts, register)
+    pitches = pitches if register else _from_middle(pitches, starts)
     # Rhythms are in half doublings of the time from onset to onset, so that whole shifts are fine enough.
-    rhythms = packed([_from_middle(2 * np.log2(np.diff(notes.onsets))) for notes in melodies])
-    counts, outlines = np.diff(pitches[1]), _outlines(melodies, register)
+    firsts = starts - np.arange(len(starts))
+    rhythms = _from_middle(2 * np.log2(np.delete(held, starts[1:] - 1)), firsts)
 
     def measure(pairs: Ints) -> Floats:
-        edits = [*_pitch_edits(*pitches, pairs, register), edit_distances(*rhythms, pairs, 2.0, 2)]
+        edits = [
+            *_pitch_edits(pitches, starts, pairs, register),
+            edit_distances(rhythms, firsts, pairs, 2.0, 2),
+        ]
         return np.column_stack([*(edits / counts[pairs].max(axis=1)), outlines(pairs)])
 
     return measure
 
 
 def _slice_edits(lines: tuple[Floats, Ints], pairs: Ints, counts: Ints, register: bool) -> Floats:
-    """The four edit distances between corresponding slices. Rhythm is how their lengths differ."""
+    """The four edit distances between corresponding slices, as means over the ways in ``counts``' columns.
+
+    Rhythm is how the slices' lengths differ.
+    """
     means, lengths = aligned_slices(*lines, pairs, counts, WARP_PRICE)
-    starts = np.cumsum([0, *counts, *counts])
-    rows = np.arange(2 * len(pairs)).reshape(2, -1).T.copy()
+    starts = np.append(0, np.tile(counts.ravel(), 2).cumsum())
+    rows = np.arange(2 * counts.size).reshape(2, -1).T.copy()
     stretch = -np.log2(np.maximum(lengths.min(axis=0) / lengths.max(axis=0), 0.5))
-    rhythm = np.add.reduceat(stretch, starts[: len(pairs)])
-    return (
-        np.column_stack([*_pitch_edits(means.ravel().round(7), starts, rows, register), rhythm])
-        / counts[:, None]
-    )
+    rhythm = np.add.reduceat(stretch, starts[: counts.size])
+    edits = np.column_stack([*_pitch_edits(means.ravel().round(7), starts, rows, register), rhythm])
+    return (edits.reshape(*counts.shape, -1) / counts[..., None]).mean(axis=1)
+
+
+def _slice_outlines(contours: Sequence[Contour], counts: Ints, register: bool) -> Measure:
+    """:func:`_outlines` of the contours, each as its ``counts`` notes of equal length."""
+    semitones, starts = packed(list(map(Contour.sampled, contours, counts.tolist())))
+    seconds = np.repeat([contour.duration for contour in contours] / counts, counts)
+    return _outlines(semitones + REFERENCE_PITCH, seconds, starts, register)
 
 
 def _between_slices(contours: Sequence[Contour], pairs: Ints, register: bool) -> Measure:
@@ -114,13 +142,15 @@ def _between_slices(contours: Sequence[Contour], pairs: Ints, register: bool) ->
     ways = [
         np.clip(np.rint(seconds / each), fewest, _MOST_POINTS).astype(np.int64) for each, fewest in SLICES
     ]
-    outlines = [_outlines(list(map(Contour.sliced, chosen, counts)), register) for counts in ways]
-    sampled = map(Contour.sampled, chosen, np.clip(4 * ways[0], 60, _MOST_POINTS))
-    lines = packed([np.round(line if register else line - line.mean(), 7) for line in sampled])
+    outlines = [_slice_outlines(chosen, counts, register) for counts in ways]
+    points = np.clip(4 * ways[0], 60, _MOST_POINTS)
+    values, starts = packed(list(map(Contour.sampled, chosen, points.tolist())))
+    levels = 0 if register else np.repeat(np.add.reduceat(values, starts[:-1]) / points, points)
+    lines, counts = (np.round(values - levels, 7), starts), np.column_stack(ways)
 
     def measure(pairs: Ints) -> Floats:
         rows = np.searchsorted(needed, cuts(pairs))
-        edits = np.mean([_slice_edits(lines, rows, counts[rows[:, 0]], register) for counts in ways], axis=0)
+        edits = _slice_edits(lines, rows, counts[rows[:, 0]], register)
         return np.column_stack([edits, np.mean([each(rows) for each in outlines], axis=0)])
 
     return measure

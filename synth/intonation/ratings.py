@@ -10,7 +10,7 @@ from synth.arrays import Floats, Ints
 from synth.errors import SynthError
 from synth.files import PathLike
 from synth.intonation.sources import Source, located
-from synth.learn.ratings import flags, is_simulated
+from synth.learn.ratings import flags, is_simulated, listeners_in
 from synth.melody.melody import Melody
 from synth.melody.names import parse_pitch
 from synth.tables import Table, read_table
@@ -64,6 +64,7 @@ def read_ratings(path: PathLike, *, audio: PathLike | None = None) -> Ratings:
     the same intervals form a group. Rows of the subset "practice" are left out.
     """
     table = read_table(path, columns=["listener"])
+    listeners = listeners_in(table)
     group = table.text("group", required=True) if "group" in table else None
     sources: dict[str, Source]
     if "target_pitches" in table:
@@ -80,7 +81,7 @@ def read_ratings(path: PathLike, *, audio: PathLike | None = None) -> Ratings:
     used = {name for side in (a, b) for name in np.array(side)[real]}
     return Ratings(
         str(path),
-        listener=np.array(table.text("listener", required=True))[real],
+        listener=np.array(listeners)[real],
         a=np.array(a, dtype=object)[real],
         b=np.array(b, dtype=object)[real],
         rating=table.numbers(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from synth import tables
 from synth.audio import sound
+from synth.audio.workers import workers_for_sound
 from synth.errors import SynthError
 from synth.files import PathLike, files_in
 from synth.intonation.contour import Contour
@@ -16,14 +17,11 @@ from synth.melody import read
 from synth.melody.corpus import load_melodies, load_melody, melody_files
 from synth.melody.melody import Melody
 from synth.melody.named import definitions
-from synth.parallel import attempt, map_jobs, release_workers, worker_count
+from synth.parallel import attempt, map_jobs, release_workers
 
 SUFFIXES = sound.SUFFIXES | read.SUFFIXES | PRAAT_SUFFIXES
 
 Source = PathLike | Melody | Contour | Cubic
-
-#: Tracking this many bytes of sound is worth the time and memory of one more process.
-_BYTES_A_WORKER = 20_000_000
 
 
 def located(name: str, folder: PathLike) -> str:
@@ -81,8 +79,7 @@ def _melodies(names: Sequence[str], part: int | str | None, jobs: int | None) ->
 
 
 def _tracks(paths: Sequence[str], jobs: int | None) -> list[Points | SynthError]:
-    size = sum(Path(path).stat().st_size for path in paths if os.path.isfile(path))  # noqa: PTH113
-    workers = min(worker_count(jobs), max(size // _BYTES_A_WORKER, 1))
+    workers = workers_for_sound(paths, jobs)
     tracks = list(map_jobs(partial(attempt, recording_points), paths, jobs=workers, label="Tracking pitch"))
     if workers > 1:
         release_workers()

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,13 @@ from synth.intonation.measures import MEASURES
 from synth.intonation.sources import Source, located, name_of, read_contours, sources_in
 from synth.learn.models import Model, load_model, shipped_model
 from synth.melody.melody import Melody
+from synth.parallel import attempt
+from synth.tables.write import unguarded
 
 MAX_MATRIX = 2000
 MAX_PLOTTED_PAIRS = 20
+
+_CORNER = "source"
 
 
 @dataclass(frozen=True)
@@ -88,12 +93,20 @@ class _Job:
 def _write_table(path: PathLike, results: Comparisons, *, matrix: bool, force: bool) -> None:
     rows: Iterable[Sequence[object]]
     if matrix:
-        header = ["source", *results.names]
+        header = [_CORNER, *results.names]
         rows = ([name, *row.tolist()] for name, row in zip(results.names, results.matrix(), strict=True))
     else:
         header = ["a", "b", "similarity", *results.measures, "model"]
         rows = ([each.a, each.b, each.similarity, *each.distances.values(), each.model] for each in results)
     tables.write_csv(path, header, rows, force=force)
+
+
+def _is_matrix(path: PathLike) -> bool:
+    """Whether ``path`` is a matrix from an earlier run, and so no contour."""
+    table = attempt(partial(tables.read_table, columns=[_CORNER]), path)
+    if isinstance(table, SynthError):
+        return False
+    return attempt(table.text, _CORNER) == [unguarded(name) for name in table.header[1:]]
 
 
 def similarity(
@@ -183,7 +196,7 @@ def similarity_matrix(
     >>> similarity_matrix("recordings").matrix()  # doctest: +SKIP
     """
     given = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-    sources = sources_in(given, but=out)
+    sources = sources_in(given, but=out if out is not None and _is_matrix(out) else None)
     if not 2 <= len(sources) <= MAX_MATRIX:
         place = f"{name_of(given[0])}: " if len(given) == 1 else ""
         raise SynthError(

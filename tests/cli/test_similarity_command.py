@@ -144,6 +144,12 @@ def test_a_table_of_pairs_reads_each_file_once_and_outlives_a_bad_one(cli, tmp_p
     assert run.json[0]["similarity"] == run.json[1]["similarity"] < run.json[2]["similarity"]
 
 
+def test_a_contour_in_the_folder_is_never_replaced_by_the_matrix(cli, tmp_path):
+    before = (tmp_path / "dip.csv").read_bytes()
+    assert "one of the inputs" in cli("similarity", ".", "--out", "dip.csv", "--force").error
+    assert (tmp_path / "dip.csv").read_bytes() == before
+
+
 def test_a_folder_gives_a_matrix_whatever_the_jobs(cli, tmp_path):
     (tmp_path / "set").mkdir()
     (tmp_path / "set/README.txt").write_text("Contours.")

@@ -1,5 +1,4 @@
 from functools import cache
-from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -7,7 +6,6 @@ import pytest
 from synth.intonation.alignment import (
     aligned_slices,
     edit_distances,
-    level_steps,
     packed,
     warp_distances,
     warp_path,
@@ -55,19 +53,8 @@ def test_time_warping_agrees_with_its_recursion():
 
 def test_slices_follow_a_late_step_unless_warping_is_too_dear():
     lines = packed([np.repeat([0.0, 6], [6, 6]), np.repeat([0.0, 6], [8, 4])])
-    means, lengths = aligned_slices(*lines, BOTH_WAYS, np.array([12, 12]), 1.0)
+    means, lengths = aligned_slices(*lines, BOTH_WAYS, np.array([[12], [12]]), 1.0)
     np.testing.assert_allclose(means[0], means[1])
     assert (means * lengths).sum(axis=1).tolist() == [2 * 24, 2 * 36]
-    means, lengths = aligned_slices(*lines, BOTH_WAYS[:1], np.array([3]), 100.0)
+    means, lengths = aligned_slices(*lines, BOTH_WAYS[:1], np.array([[3]]), 100.0)
     assert (means.tolist(), lengths.tolist()) == ([[0, 0, 6], [0, 3, 6]], [[4] * 3] * 2)
-
-
-def test_level_steps_are_the_best_of_all_partitions():
-    def cost(values, starts):
-        return sum(part.var() * len(part) + 1.5 for part in np.split(values, starts[1:]))
-
-    for values in np.random.default_rng(2).normal(size=(30, 15)).cumsum(axis=1):
-        every = [(0, *cuts) for count in range(5) for cuts in combinations(range(3, 13), count)]
-        legal = [starts for starts in every if all(b - a >= 3 for a, b in pairwise(starts))]
-        assert tuple(level_steps(values, 1.5, 3)) == min(legal, key=lambda starts: cost(values, starts))
-    assert level_steps(np.zeros(2), 1.5, 3).tolist() == [0]

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from synth.intonation import analysis
+from synth.intonation.distances import table_distances
 from synth.intonation.stimuli import curves, pair_list
 
 
@@ -52,7 +53,7 @@ def test_the_guesser_alone_is_inconsistent(study):
 def test_the_measure_that_listeners_follow_comes_first(study):
     answers, a, b = study
     kept = answers.listener != "z"
-    result = analysis.distance_analysis(a[kept], b[kept], answers.similarity[kept])
+    result = analysis.distance_analysis(table_distances(a[kept], b[kept]), answers.similarity[kept])
     assert max(result.r, key=result.r.get) == "contour_euclidean"
     assert 0.98 <= sum(part.variance for part in result.components) < 1
     assert result.components[0].group.startswith("non-correlation")
@@ -75,4 +76,6 @@ def test_too_few_answers_give_no_statistic(count):
     assert np.isnan(analysis.identical_effect(answers).p)
     assert np.isnan(result.difference.p)
     assert np.isnan(analysis.compare_with_humans(result.repeated, {"model": np.ones(3)}).p)
-    assert analysis.distance_analysis(curves(a), curves(b), answers.similarity).components == []
+    assert (
+        analysis.distance_analysis(table_distances(curves(a), curves(b)), answers.similarity).components == []
+    )

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synth.errors import SynthError
+from synth.intonation import measures
 from synth.intonation.contour import Contour
 from synth.intonation.stimuli import Cubic
 from synth.melody.melody import Melody
@@ -161,3 +162,12 @@ def test_a_stimulus_keeps_its_coefficients():
 def test_bad_tracks_are_refused(times, f0, cause):
     with pytest.raises(SynthError, match=cause):
         Contour.from_f0(times, f0)
+
+
+def test_a_long_list_is_measured_in_parts_to_the_same_values(monkeypatch):
+    rng = np.random.default_rng(0)
+    contours = [Contour.from_cubic(Cubic(*row)) for row in rng.uniform(-3, 3, (20, 4))]
+    pairs = rng.integers(20, size=(11, 2))
+    whole = measures.measure_pairs(contours, pairs)
+    monkeypatch.setattr(measures, "_PAIRS_AT_ONCE", 4)
+    np.testing.assert_allclose(measures.measure_pairs(contours, pairs), whole, atol=1e-6)

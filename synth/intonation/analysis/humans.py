@@ -1,0 +1,34 @@
+"""Do the models err more than the listeners? Section 4.4.2."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+from scipy import stats
+
+from synth.arrays import Floats
+from synth.intonation.analysis.statistics import mean, tested
+
+
+@dataclass(frozen=True)
+class HumanComparison:
+    """Section 4.4.2: each performer's mean error, a one-way ANOVA, and Tukey-Kramer's p for each two."""
+
+    mean_error: dict[str, float]
+    f: float
+    p: float
+    post_hoc: dict[str, float]
+
+
+def compare_with_humans(repeated: Floats, errors: Mapping[str, Floats]) -> HumanComparison:
+    """Compare listeners' standard deviations in repeated pairs with models' held-out absolute errors."""
+    samples = {"human": repeated, **errors}
+    names = list(samples)
+    anova, tukey = (tested(test, *samples.values()) for test in (stats.f_oneway, stats.tukey_hsd))
+    means = {name: mean(sample) for name, sample in samples.items()}
+    if anova is None:
+        return HumanComparison(means, math.nan, math.nan, {})
+    p = tukey.pvalue
+    post_hoc = {f"{names[i]} vs {names[j]}": float(p[i, j]) for i, j in combinations(range(len(names)), 2)}
+    return HumanComparison(means, float(anova.statistic), float(anova.pvalue), post_hoc)
