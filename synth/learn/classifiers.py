@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from synth.arrays import Bools, Floats
 from synth.errors import check_choice
 from synth.learn.folds import class_folds, splits
-from synth.learn.predictors import Kernel, KernelMachine, Linear, Predictor, Scaler, logistic
+from synth.learn.predictors import Kernel, KernelMachine, Linear, Predictor, Scaler
 
 KERNELS: dict[str, Kernel] = {
     "svm-linear": "linear",
@@ -22,9 +22,6 @@ KERNELS: dict[str, Kernel] = {
 }
 CLASSIFIERS = ("logistic", *KERNELS)
 ENSEMBLES = {"ensemble-all": CLASSIFIERS, "ensemble-svm": tuple(KERNELS)}
-
-#: The flattest calibration. Platt's method alone would turn a machine that does worse than chance around.
-MIN_SLOPE = 0.05
 
 
 def members(kind: str) -> tuple[str, ...]:
@@ -52,24 +49,6 @@ def sklearn_classifier(kind: str, penalty: float = 1.0) -> Any:
     return SVC(C=1 / penalty, kernel=KERNELS[kind], gamma="auto", class_weight="balanced")
 
 
-def platt_slope(decisions: Floats, labels: Bools) -> float:
-    """The factor that turns a machine's held-out decisions into log odds (Platt, 2000).
-
-    There is no offset, so the calibrated output passes 0.5 exactly where the decision changes sign. A
-    standard normal prior keeps the slope finite when the classes do not overlap.
-    """
-    from scipy.optimize import brentq
-
-    weighted = class_weights(labels) * decisions
-
-    def gradient(slope: float) -> float:
-        return slope + float(weighted @ (logistic(slope * decisions) - labels))
-
-    if gradient(MIN_SLOPE) >= 0:
-        return MIN_SLOPE
-    return float(brentq(gradient, MIN_SLOPE, len(labels), xtol=1e-6))
-
-
 def fit_classifier(
     kind: str,
     x: Floats,
@@ -86,6 +65,8 @@ def fit_classifier(
     The predictor gives a value from 0 to 1. A support vector machine is calibrated on folds that keep
     ``groups`` whole. ``limit`` caps the standard scores.
     """
+    from synth.learn.solvers import platt_slope
+
     labels = np.asarray(labels, dtype=bool)
     scaler = Scaler.fit(x, limit=limit)
     z = scaler(x)
@@ -96,7 +77,7 @@ def fit_classifier(
         folds = class_folds(labels, np.arange(len(z)) if groups is None else groups, seed=seed)
         for train, test in splits(folds):
             held_out[test] = fitted.fit(z[train], labels[train]).decision_function(z[test])
-        slope = platt_slope(held_out, labels)
+        slope = platt_slope(held_out, labels, class_weights(labels))
     fitted.fit(z, labels)
     intercept = slope * fitted.intercept_[0]
     estimator: Linear | KernelMachine

@@ -3,6 +3,7 @@
 A clip is a table of phrases x features, cut as ``synth score`` cuts it. A clip with no notes has no rows.
 """
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -30,7 +31,8 @@ class Examples:
 
     def means(self) -> Floats:
         """Clips x features: the mean over each clip's phrases, or NaN."""
-        return np.array([np.ma.masked_invalid(clip).mean(axis=0).filled(np.nan) for clip in self.clips])
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            return np.array([np.nanmean(clip, axis=0) for clip in self.clips])
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from synth.arrays import Bools, Floats
 from synth.seeds import stream
 
 DRAWS = 4000
+_BLOCK = 100
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,9 @@ def _accuracy_interval(labels: Bools, right: Bools, groups: ArrayLike, weight: f
     codes = np.unique(np.asarray(groups), return_inverse=True)[1]
     counts = np.zeros((codes.max() + 1, 4))
     np.add.at(counts, (codes, 2 * labels + right), 1)
-    draws = np.array([random.gamma(weight, size=len(counts)) @ counts for _ in range(DRAWS)])
+    draws = np.vstack(
+        [random.gamma(weight, size=(_BLOCK, len(counts))) @ counts for _ in range(DRAWS // _BLOCK)]
+    )
     draws += random.gamma(0.5, size=draws.shape)
     recalls = draws[:, 1::2] / (draws[:, ::2] + draws[:, 1::2])
     low, high = np.quantile(recalls.mean(axis=1), [0.025, 0.975])

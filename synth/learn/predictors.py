@@ -60,12 +60,16 @@ def pairwise_terms(x: Floats) -> Floats:
 
 def kernel_matrix(kernel: Kernel, a: Floats, b: Floats, gamma: float) -> Floats:
     """LIBSVM's kernels between the rows of ``a`` and of ``b``, with degree 3 and no constant term."""
-    dots = a @ b.T
+    # In place, since the feature search would otherwise spend longer getting memory than computing.
+    dots = (a if kernel == "linear" else gamma * a) @ b.T
     if kernel == "rbf":
-        return np.exp(gamma * (2 * dots - (a * a).sum(axis=1)[:, None] - (b * b).sum(axis=1)))
+        dots *= 2
+        dots -= gamma * (a * a).sum(axis=1)[:, None]
+        dots -= gamma * (b * b).sum(axis=1)
+        return np.exp(dots, out=dots)
     if kernel == "poly":
-        return gamma**3 * dots * dots * dots
-    return np.tanh(gamma * dots) if kernel == "sigmoid" else dots
+        dots *= dots * dots
+    return np.tanh(dots, out=dots) if kernel == "sigmoid" else dots
 
 
 class Scaler(PlainData):

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ _AGGREGATES: dict[str, Callable[[list[float]], float]] = {
     "median": median,
     "top-three": lambda values: fmean(sorted(values)[-3:]),
 }
+_TOTAL = re.compile(r"(grand |sub-?)?(total|sum|mean|average|avg|median)s?[:.]?", re.IGNORECASE)
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 
 
@@ -37,6 +39,20 @@ def flags(table: Table, column: str) -> Bools:
         if cell.casefold() not in _FLAGS:
             raise table.error(row, f"{column} cannot be {cell[:40]!r}; write true or false")
     return np.array([_FLAGS[cell.casefold()] for cell in cells])
+
+
+def refuse_totals(table: Table, names: Sequence[str]) -> None:
+    """Refuse a row that has a word such as Total or Mean where it should have one of ``names``."""
+    for row, name in enumerate(names):
+        if _TOTAL.fullmatch(name):
+            raise table.error(row, f"{name!r} looks like a summary of other rows; delete it, or rename it")
+
+
+def listeners_in(table: Table) -> list[str]:
+    """Each row's listener."""
+    listeners = table.text("listener", required=True)
+    refuse_totals(table, listeners)
+    return listeners
 
 
 def is_simulated(table: Table) -> bool:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from synth.arrays import Floats, Ints
-from synth.learn.classifiers import KERNELS, class_weights, platt_slope
+from synth.learn.classifiers import KERNELS, class_weights
 from synth.learn.examples import Controls, Examples, pooling
 from synth.learn.folds import class_folds, splits
 from synth.learn.metrics import auc
 from synth.learn.predictors import Scaler, kernel_matrix, logistic
-from synth.learn.solvers import logistic_decisions, svm_decisions
+from synth.learn.solvers import logistic_decisions, platt_slope, svm_decisions
 from synth.seeds import stream
 
 Subset = tuple[int, ...]
@@ -94,7 +94,9 @@ class Objective:
         else:
             decisions = logistic_decisions(z, self.signs, self.costs)
         held_out = decisions[self.folds, np.arange(len(self.folds))]
-        slope = platt_slope(held_out, self.labels) if kind in KERNELS else 1.0
+        slope = (
+            platt_slope(held_out, self.labels, self.costs[-1, : len(held_out)]) if kind in KERNELS else 1.0
+        )
         return logistic(slope * np.append(held_out, decisions[-1]))
 
     def evaluate(self, subsets: Mapping[str, Subset]) -> Evaluation:

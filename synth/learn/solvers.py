@@ -5,10 +5,12 @@ subset in one call. Each row of ``costs`` is one fit and gives every example's w
 that is only predicted. ``signs`` are the labels as 1 and -1. The result is fits x examples of decisions.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.arrays import Floats
+from synth.arrays import Bools, Floats
 from synth.jit import inner, kernel
 
 # LIBSVM's stopping tolerance, and its stand-in for a curvature that is not positive.
@@ -17,6 +19,9 @@ FLAT = 1e-12
 STEPS_A_ROUND = 80
 MAX_ROUNDS = 5000
 MAX_NEWTON_STEPS = 50
+
+#: The flattest calibration. Platt's method alone would turn a machine that does worse than chance around.
+MIN_SLOPE = 0.05
 
 # Unsigned, so that compiled code need not allow for indices that count from the end.
 Rows = NDArray[np.uint32]
@@ -97,6 +102,27 @@ def svm_decisions(gram: Floats, signs: Floats, costs: Floats) -> Floats:
         for t in range(size):
             decisions[fit, t] = signs[t] + slack[t] - intercept
     return decisions
+
+
+@kernel
+def platt_slope(decisions: Floats, labels: Bools, weights: Floats) -> float:
+    """The factor that turns a machine's held-out decisions into log odds (Platt, 2000).
+
+    There is no offset, so the calibrated output passes 0.5 exactly where the decision changes sign. A
+    standard normal prior keeps the slope finite when the classes do not overlap.
+    """
+    # The gradient rises and is concave, so Newton's steps approach its root from below.
+    slope = MIN_SLOPE
+    for _ in range(MAX_NEWTON_STEPS):
+        gradient, curvature = slope, 1.0
+        for t in range(len(decisions)):
+            output = 1 / (1 + math.exp(-slope * decisions[t]))
+            gradient += weights[t] * decisions[t] * (output - labels[t])
+            curvature += weights[t] * decisions[t] * decisions[t] * output * (1 - output)
+        if gradient > -1e-7 * curvature:
+            break
+        slope -= gradient / curvature
+    return slope
 
 
 def logistic_decisions(z: Floats, signs: Floats, costs: Floats) -> Floats:

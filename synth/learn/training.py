@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -14,12 +15,16 @@ from synth.learn.folds import FOLDS, grouped_folds, splits
 from synth.learn.metrics import Performance, performance
 from synth.learn.predictors import Predictor
 from synth.learn.selection import Evaluation, Objective, Subset, search
-from synth.parallel import map_jobs
+from synth.parallel import map_jobs, one_thread, report_progress, worker_count
 
 MIN_A_CLASS = 5
 MIN_A_CLASS_IN_A_FOLD = 3
 #: Clips of several phrases share about this many rows of a fit equally, so that no long clip rules it.
 FIT_PHRASES = 2000
+
+_SUBSETS_WORTH_WORKERS = 10_000
+#: A search holds the interpreter's lock for about a third of its time. More workers must be processes.
+_MOST_THREADS = 3
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,6 @@ class Comparison:
 class _Fit:
     subset: Subset
     predictor: Predictor
-    tried: int
 
 
 def smaller_class(examples: Examples, chosen: Bools) -> int:
@@ -77,23 +81,41 @@ def _outer_folds(examples: Examples, clear: Bools, seed: int) -> tuple[Ints, boo
     return grouped_folds(np.arange(len(strata)), FOLDS, seed=seed, strata=strata), False
 
 
-def _select_and_fit(
-    task: tuple[str, Examples, Controls], *, max_features: int, breadth: int, seed: int
-) -> _Fit:
-    kind, examples, controls = task
-    objective = Objective(examples, controls, seed=seed)
-    if not objective.candidates:
-        raise SynthError("the clips all have the same features; check that they are not copies of one file")
+def _select(task: tuple[str, Objective], *, max_features: int, breadth: int) -> tuple[Subset, int]:
+    """The best subset, and how many were tried."""
+    kind, objective = task
     scores = search(
         lambda subset: objective.evaluate({kind: subset}).score,
         objective.candidates,
         max_features=max_features,
         breadth=breadth,
     )
-    subset = next(iter(scores))
+    return next(iter(scores)), len(scores)
+
+
+def _searches(
+    kinds: Sequence[str], objectives: Sequence[Objective], max_features: int, breadth: int, jobs: int | None
+) -> list[tuple[Subset, int]]:
+    """:func:`_select` for each kind in turn, with each objective."""
+    if not all(objective.candidates for objective in objectives):
+        raise SynthError("the clips all have the same features; check that they are not copies of one file")
+    tasks = list(product(kinds, objectives))
+    subsets = len(tasks) * len(objectives[0].candidates) * (1 + (max_features - 1) * breadth)
+    workers = worker_count(jobs) if subsets >= _SUBSETS_WORTH_WORKERS else 1
+    select = partial(_select, max_features=max_features, breadth=breadth)
+    with one_thread():
+        return list(
+            map_jobs(
+                select, tasks, jobs=workers, threads=workers <= _MOST_THREADS, label="Selecting features"
+            )
+        )
+
+
+def _fit(kind: str, examples: Examples, subset: Subset, seed: int) -> _Fit:
     share = max(FIT_PHRASES // len(examples.clips), 1)
     clips = [
-        clip[np.linspace(0, len(clip) - 1, min(share, len(clip))).astype(int)] for clip in examples.clips
+        clip if len(clip) <= share else clip[np.linspace(0, len(clip) - 1, share).astype(int)]
+        for clip in examples.clips
     ]
     owners = np.repeat(np.arange(len(clips)), [len(clip) for clip in clips])
     predictor = fit_classifier(
@@ -104,11 +126,16 @@ def _select_and_fit(
         groups=examples.speakers[owners],
         seed=seed,
     )
-    return _Fit(subset, predictor, len(scores))
+    return _Fit(subset, predictor)
 
 
-def _clip_scores(fit: _Fit, clips: Sequence[Floats]) -> list[float]:
-    return [float(fit.predictor(clip[:, fit.subset]).mean()) if len(clip) else 0.0 for clip in clips]
+def _held_out(fits: Sequence[_Fit], tests: Sequence[Ints], examples: Examples) -> Floats:
+    """Each clip's score from the fit that was made without its fold: 0 if it has no notes."""
+    scores = np.zeros(len(examples.clips))
+    for fit, test in zip(fits, tests, strict=True):
+        for index in test[examples.has_notes[test]]:
+            scores[index] = fit.predictor(examples.clips[index][:, fit.subset]).mean()
+    return scores
 
 
 def _weights(fits: Sequence[_Fit]) -> dict[str, float]:
@@ -147,20 +174,20 @@ def compare(
         )
         for test in [*tests, np.arange(0)]
     ]
-    work = partial(_select_and_fit, max_features=max_features, breadth=breadth, seed=seed)
-    tasks = [(kind, *data) for kind in kinds for data in rounds]
-    done = list(map_jobs(work, tasks, jobs=jobs, label="Selecting features"))
-    fits = {kind: done[i * len(rounds) : (i + 1) * len(rounds)] for i, kind in enumerate(kinds)}
+    objectives = [Objective(*data, seed=seed) for data in rounds]
+    found = _searches(kinds, objectives, max_features, breadth, jobs)
+    fits: dict[str, list[_Fit]] = {kind: [] for kind in kinds}
+    for (kind, (clips, _)), (subset, _) in zip(product(kinds, rounds), found, strict=True):
+        fits[kind].append(_fit(kind, clips, subset, seed))
+        report_progress("Fitting", sum(map(len, fits.values())), len(found))
 
-    objective = Objective(*rounds[-1], seed=seed)
     groups = examples.speakers if by_speaker else np.arange(len(folds))
+    alone = {kind: _held_out(fits[kind][:-1], tests, examples) for kind in kinds}
     outcomes, predictors, held_out = {}, {}, {}
     for classifier in classifiers:
         *outer, final = zip(*(fits[kind] for kind in members(classifier)), strict=True)
-        scores = np.zeros(len(folds))
-        for test, team in zip(tests, outer, strict=True):
-            scores[test] = np.mean([_clip_scores(fit, examples.take(test).clips) for fit in team], axis=0)
-        selection = objective.evaluate({kind: fits[kind][-1].subset for kind in members(classifier)})
+        scores = np.mean([alone[kind] for kind in members(classifier)], axis=0)
+        selection = objectives[-1].evaluate({kind: fits[kind][-1].subset for kind in members(classifier)})
         outcomes[classifier] = Outcome(
             classifier=classifier,
             features=_names(final),
@@ -174,4 +201,4 @@ def compare(
             weights=_weights(final),
         )
         predictors[classifier], held_out[classifier] = tuple(fit.predictor for fit in final), scores
-    return Comparison(outcomes, predictors, held_out, folds, by_speaker, sum(fit.tried for fit in done))
+    return Comparison(outcomes, predictors, held_out, folds, by_speaker, sum(tried for _, tried in found))

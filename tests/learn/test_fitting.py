@@ -5,10 +5,11 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from synth.errors import SynthError
-from synth.learn.classifiers import KERNELS, MIN_SLOPE, fit_classifier, platt_slope
+from synth.learn.classifiers import KERNELS, class_weights, fit_classifier
 from synth.learn.folds import class_folds, grouped_folds, splits
 from synth.learn.predictors import Predictor
 from synth.learn.regressors import fit_regressor
+from synth.learn.solvers import MIN_SLOPE, platt_slope
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(150, 3)) * [1, 10, 100] + 5
@@ -36,8 +37,9 @@ def test_a_machine_is_scikit_learns_times_a_positive_slope(kind):
 
 def test_calibration_is_a_logistic_regression_that_never_flips():
     fitted = LogisticRegression(fit_intercept=False, class_weight="balanced", tol=1e-8).fit(Z[:, :1], LABELS)
-    assert platt_slope(Z[:, 0], LABELS) == pytest.approx(fitted.coef_[0, 0], abs=1e-4)
-    assert platt_slope(-Z[:, 0], LABELS) == MIN_SLOPE
+    weights = class_weights(LABELS)
+    assert platt_slope(Z[:, 0], LABELS, weights) == pytest.approx(fitted.coef_[0, 0], abs=1e-4)
+    assert platt_slope(-Z[:, 0], LABELS, weights) == MIN_SLOPE
 
 
 def test_interactions_recover_a_product_and_components_drop_a_copy():

@@ -48,6 +48,13 @@ def test_twenty_clips_give_a_model_that_scores_new_ones(cli, study, tmp_path):
     assert "exists already" in cli("train", "illusion", study, study / "ratings.csv").error
 
 
+@pytest.mark.parametrize("row", ["Total,80,0.36,s0,True", "clip3.wav,Mean,0.2,s3,True", "SUM:,,28.8,,"])
+def test_a_row_of_totals_is_refused(cli, study, tmp_path, row):
+    table = rewritten(study, tmp_path, lambda text: text + row)
+    error = cli("train", "illusion", study, table, *QUICK).error
+    assert "line 82" in error and "summary" in error
+
+
 def test_a_control_gets_the_score_that_scoring_gives_it(study, tmp_path):
     write_clip(tmp_path / "long.wav", 0.6, np.random.default_rng(1), syllables=20)
     (tmp_path / "pairs.csv").write_text("original,altered\nclip0.wav,clip19.wav\nclip1.wav,clip15.wav\n")

@@ -16,6 +16,7 @@ from synth.learn.ratings import (
     THRESHOLDS,
     aggregate,
     is_simulated,
+    listeners_in,
     unambiguous,
     unit_ratings,
 )
@@ -116,15 +117,20 @@ def train_illusion(
     check_range("threshold", threshold, 0, 1)
     check_range("min-ratings", min_ratings, 1)
     folder, table = check_folder(audio), read_table(ratings, columns=["file", "listener", "rating"])
-    values, listeners = unit_ratings(table, scale), table.text("listener", required=True)
-    rated = aggregate(paths_in(table, "file", folder), listeners, values, aggregation=aggregation)
+    files, listeners, values = (
+        paths_in(table, "file", folder),
+        listeners_in(table),
+        unit_ratings(table, scale),
+    )
+    rated = aggregate(files, listeners, values, aggregation=aggregation)
     enough = rated.listeners >= min_ratings
     if not enough.any():
         raise SynthError(
             f"{ratings}: no clip has {min_ratings} listeners; collect more, or lower --min-ratings"
         )
     paths, overall = [rated.names[index] for index in np.flatnonzero(enough)], rated.ratings[enough]
-    simulated, people = is_simulated(table), len(set(np.array(listeners)[~np.isnan(values)]))
+    used = np.isin(files, paths) & ~np.isnan(values)
+    simulated, people = is_simulated(table), len(set(np.array(listeners)[used]))
     controls = _controls(plan, folder, positive_control, negative_control, altered)
     mute = controls.positive is not None and not len(controls.positive)
     data = Labelled(

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from synth.arrays import Floats
 from synth.audio.sound import SUFFIXES
+from synth.audio.workers import workers_for_sound
 from synth.errors import SynthError, check_choice
 from synth.features.table import NAMES
 from synth.files import PathLike
-from synth.parallel import run_batch
+from synth.learn.ratings import refuse_totals
+from synth.parallel import release_workers, run_batch
 from synth.tables import Table, read_table
 from synth.tables.table import MISSING
 from synth.workflows.scoring.measure import is_recording, lines_of
@@ -42,11 +44,13 @@ def paths_in(table: Table, column: str, folder: Path) -> list[str]:
             f"{table.path}: names more than the limit of {MAX_CLIPS:,} clips; use a sample of them"
         )
     found = {name: _locate(name, [folder, Path(table.path).parent]) for name in distinct}
-    if not any(map(os.path.isfile, found.values())):
+    there = set(filter(os.path.isfile, found.values()))
+    if not there:
         raise SynthError(
             f"{table.path}: none of its files, such as {names[0][:80]!r}, is in {folder} or beside "
             "the table; give the folder that holds them"
         )
+    refuse_totals(table, ["" if found[name] in there else name for name in names])
     # However a file is spelt, it is one clip.
     first: dict[str, str] = {}
     found = {name: first.setdefault(os.path.realpath(path), path) for name, path in found.items()}
@@ -109,5 +113,8 @@ def _named_table(path: str) -> tuple[str, Floats]:
 
 def phrase_tables(paths: Sequence[str], jobs: int | None) -> tuple[dict[str, Floats], list[SynthError]]:
     """The :func:`phrase_table` of each file that can be read, and the errors of the others."""
-    tables, failures = run_batch(_named_table, paths, jobs=jobs, label="Measuring clips")
+    workers = workers_for_sound(paths, jobs)
+    tables, failures = run_batch(_named_table, paths, jobs=workers, label="Measuring clips")
+    if workers > 1:
+        release_workers()
     return dict(tables), failures

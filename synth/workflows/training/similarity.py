@@ -8,7 +8,7 @@ import pandas as pd
 
 from synth.arrays import Floats
 from synth.errors import SynthError, check_choice
-from synth.files import PathLike, check_free, write_text
+from synth.files import PathLike, check_free, check_not_input, write_text
 from synth.intonation import analysis, training
 from synth.intonation.comparisons import describe
 from synth.intonation.distances import TABLE_1
@@ -134,6 +134,7 @@ def train_similarity(
     seed = choose_seed(seed)
 
     table = read_ratings(ratings, audio=audio)
+    check_not_input(files.values(), table.sources.values())
     material = _material(table)
     if audio is not None and material in _CAVEATS:
         raise SynthError(f"{ratings}: holds {material}, and names no files; leave out --audio")
@@ -193,7 +194,7 @@ def train_similarity(
         previous_answer_r=analysis.correlation(everyone.previous, everyone.similarity)[0]
         if ordered
         else np.nan,
-        distances=analysis.relate_distances(all_measures[:, : len(TABLE_1)], everyone.similarity),
+        distances=analysis.distance_analysis(all_measures[:, : len(TABLE_1)], everyone.similarity),
         performance=performance,
         humans=analysis.compare_with_humans(human, errors),
         files=files,
