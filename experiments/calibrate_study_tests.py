@@ -60,7 +60,7 @@ def dichotic(listeners: int, melodies: int, heard: int | None = None) -> pd.Data
 
 
 def measured(listeners: ArtificialAttention, rng: np.random.Generator) -> pd.DataFrame:
-    return with_windows(listeners.trials, listeners.cursor(TIMES, rng), TIMES)
+    return with_windows(listeners.trials, listeners.cursor(TIMES[0], len(TIMES), rng), TIMES)
 
 
 def by_the_paper(listeners: ArtificialAttention, rng: np.random.Generator) -> pd.DataFrame:

@@ -7,6 +7,7 @@ the rest of the trial (the original, for a negative effect). The expected shift 
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from synth.arrays import Floats
 from synth.errors import SynthError
@@ -22,6 +23,8 @@ MIDDLE = 0.25
 #: The mean and the standard deviation among listeners of each bias, as a share of attention.
 EAR_BIAS, INSTRUMENT_BIAS = (0.02, 0.05), (0.03, 0.05)
 
+Cursor = NDArray[np.int8]
+
 _WINDOWS = attention.TIMES[(PRE_S[0] <= attention.TIMES) & (POST_S[1] > attention.TIMES)]
 
 
@@ -30,9 +33,10 @@ class ArtificialAttention:
 
     def __init__(self, trials: pd.DataFrame, population: Population) -> None:
         self.population, self.conditions = population, list(population.effects)
-        self.trials = trials[["listener", "condition", "melody", "synth_ear", "synth_instrument"]].assign(
-            leap=attention.leap_change(trials)
-        )
+        labels = ["listener", "condition", "melody", "synth_ear", "synth_instrument"]
+        self.trials = trials[labels].assign(leap=attention.leap_change(trials))
+        # Every replication groups by these, which is slow for text.
+        self._coded = self.trials.astype(dict.fromkeys(labels, pd.CategoricalDtype(ordered=True)))
         self._onsets = trials["onset_s"].to_numpy(dtype=float)
         self._codes = {
             "listener": pd.factorize(trials["listener"])[0],
@@ -50,6 +54,8 @@ class ArtificialAttention:
                 "--leap-effect needs the manifest's mean leaps, and must keep every shift within 0.5; "
                 "lower it"
             )
+        total = pd.Series(self._expected).groupby(trials["condition"].to_numpy()).mean()
+        self._total = total.reindex(self.conditions, fill_value=0).to_numpy()
 
     def _effects(self, rng: np.random.Generator) -> Floats:
         half = self.population.stimulus_sd / np.sqrt(2)
@@ -59,36 +65,39 @@ class ArtificialAttention:
         room = 0.5 - np.abs(self._expected)
         return self._expected + np.clip(deviation, -room, room)
 
-    def cursor(self, since_onset: Floats, rng: np.random.Generator) -> Floats:
-        """Every trial's cursor at the times ``since_onset``: one rising row for all, or a row for each."""
+    def cursor(self, start: Floats | float, samples: int, rng: np.random.Generator) -> Cursor:
+        """Every trial's cursor over ``samples`` steps, from ``start`` seconds after the onset."""
         count, listener = len(self.trials), self._codes["listener"]
         rightwards = EAR_BIAS[0] + per_level(listener, EAR_BIAS[1], rng)
         rightwards += self._favourite_side * (
             INSTRUMENT_BIAS[0] + per_level(listener, INSTRUMENT_BIAS[1], rng)
         )
-        elapsed = since_onset - since_onset[..., :1]
-        stay = (elapsed / rng.uniform(*DWELL_S, (count, 1)) + rng.random((count, 1))).astype(int)
-        luck = rng.random((count, stay.max() + 1)) - 0.5 + rightwards[:, None]
-        wandering = np.take_along_axis(np.sign(luck) * (np.abs(luck) > MIDDLE / 2), stay, axis=1)
+        dwell, phase = rng.uniform(*DWELL_S, (count, 1)) / attention.STEP, rng.random((count, 1))
+        stays = int(((samples - 1) / dwell + phase).max()) + 1
+        luck = rng.random((count, stays)) - 0.5 + rightwards[:, None]
+        wandering = np.sign(luck) * (np.abs(luck) > MIDDLE / 2)
         effects = self._effects(rng)
         capture = np.where(rng.random(count) < 2 * np.abs(effects), rng.uniform(*REACTION_S, count), np.inf)
-        return np.where(since_onset >= capture[:, None], (np.sign(effects) * self._side)[:, None], wandering)
+        # Each trial is a run of samples for each stay, and one more from the capture to the end.
+        captured = np.minimum((capture - start) / attention.STEP, samples)
+        ends = np.ceil(np.minimum((np.arange(1, stays + 1) - phase) * dwell, captured[:, None])).astype(int)
+        places = np.column_stack([wandering, np.sign(effects) * self._side]).astype(np.int8)
+        return places.repeat(np.diff(ends, prepend=0, append=samples).ravel()).reshape(count, samples)
 
-    def answers(self, samples: int, rng: np.random.Generator) -> tuple[Floats, None]:
+    def answers(self, samples: int, rng: np.random.Generator) -> tuple[Cursor, None]:
         """Each trial's first ``samples`` values. There are no ratings."""
-        return self.cursor(np.arange(samples) * attention.STEP - self._onsets[:, None], rng), None
+        return self.cursor(-self._onsets, samples, rng), None
 
     def replicate(self, rng: np.random.Generator) -> pd.DataFrame:
         """The leading test on new listeners and new melody effects, beside what was ``planted``."""
-        measured = attention.with_windows(self.trials, self.cursor(_WINDOWS, rng), _WINDOWS)
+        cursor = self.cursor(_WINDOWS[0], len(_WINDOWS), rng)
+        measured = attention.with_windows(self._coded, cursor, _WINDOWS)
         effects = leading_test(measured, self.conditions).effects
         effects = effects[effects["effect"] != COVARIATE]
         adjusted = np.array(list(self.population.effects.values()))
-        total = pd.Series(self._expected).groupby(self.trials["condition"].to_numpy()).mean()
-        total = total.reindex(self.conditions, fill_value=0).to_numpy()
         weights = {(kind, term): weight for kind, term, weight in terms(self.conditions)}
         planted = [
-            weights[row.kind, row.term] @ (adjusted if row.effect == ADJUSTED else total)
+            weights[row.kind, row.term] @ (adjusted if row.effect == ADJUSTED else self._total)
             for row in effects.itertuples()
         ]
         return effects.assign(planted=np.round(planted, 12))

@@ -29,8 +29,8 @@ def aligned(trials: pd.DataFrame, samples: pd.DataFrame) -> tuple[Floats, Floats
     onsets = trials["onset_s"].to_numpy(dtype=float)
     start, end = -onsets.min() - STEP, (trials["duration_s"] - onsets).min() + STEP
     times = TIMES[(start <= TIMES) & (end >= TIMES)]
-    first = np.ceil(onsets / STEP - 1e-6).astype(int)
-    return sampled(trials, samples, first[:, None] + (times / STEP).round().astype(int)), times
+    first, steps = np.ceil(onsets / STEP - 1e-6).astype(np.int32), (times / STEP).round().astype(np.int32)
+    return sampled(trials, samples, np.add.outer(steps, first)), times
 
 
 def synth_side(trials: pd.DataFrame) -> Floats:
@@ -52,7 +52,7 @@ def _numbers(trials: pd.DataFrame, column: str) -> pd.Series:
     return pd.to_numeric(trials.reindex(columns=[column])[column], errors="coerce")
 
 
-def with_windows(trials: pd.DataFrame, cursor: Floats, times: Floats) -> pd.DataFrame:
+def with_windows(trials: pd.DataFrame, cursor: np.ndarray, times: Floats) -> pd.DataFrame:
     """``trials`` with the mean preference ``pre`` and ``post`` onset, and the ``shift`` between them."""
     means = [
         np.nanmean(cursor[:, (times >= start) & (times < end)], axis=1) for start, end in (PRE_S, POST_S)
@@ -75,10 +75,12 @@ def _crossed_margin(cells: pd.DataFrame) -> Floats:
 def time_course(trials: pd.DataFrame, cursor: Floats, times: Floats) -> pd.DataFrame:
     """Figure 3: each condition's mean preference with 95% intervals, over the time that all trials share."""
     shared = np.isfinite(cursor).all(axis=0)
-    keys = pd.MultiIndex.from_frame(trials[["condition", "listener", "melody"]])
-    cells = pd.DataFrame(preference(trials, cursor[:, shared]), keys).groupby(keys.names, sort=False).mean()
     curves = []
-    for condition, own in cells.groupby("condition", sort=False):
+    for condition in trials["condition"].unique():
+        rows = (trials["condition"] == condition).to_numpy()
+        keys = pd.MultiIndex.from_frame(trials.loc[rows, ["listener", "melody"]])
+        heard = pd.DataFrame(preference(trials[rows], cursor[np.ix_(rows, shared)]), keys, copy=False)
+        own = heard.groupby(keys.names, sort=False).mean()
         mean, half = own.mean().to_numpy(), _crossed_margin(own)
         columns = {"time_s": times[shared], "preference": mean, "low": mean - half, "high": mean + half}
         curves.append(pd.DataFrame({"condition": condition, **columns}))

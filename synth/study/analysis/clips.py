@@ -73,7 +73,7 @@ def group_tests(clips: pd.DataFrame, groups: dict[str, dict[str, pd.Index]]) -> 
 def by_repetition(trials: pd.DataFrame, samples: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFrame:
     """The slider as each repetition ends, with 95% intervals over listeners' means."""
     repetitions = np.arange(1, options["repetitions"] + 1)
-    ends = np.outer(trials["duration_s"] + options["pause_s"], repetitions) - options["pause_s"]
+    ends = np.outer(repetitions, trials["duration_s"] + options["pause_s"]) - options["pause_s"]
     sliders = pd.DataFrame(
         sampled(trials, samples, (ends / STEP_S["illusion"]).astype(int)), columns=repetitions
     )

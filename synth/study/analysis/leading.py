@@ -45,7 +45,7 @@ def cells_of(trials: pd.DataFrame) -> pd.DataFrame:
         ear=(trials["synth_ear"] == "right") - 0.5, instrument=(instruments == instruments.max()) - 0.5
     )
     keys = ["condition", "listener", "melody"]
-    return coded.groupby(keys, sort=False)[["shift", *_COVARIATES]].mean().reset_index()
+    return coded.groupby(keys, sort=False, observed=True)[["shift", *_COVARIATES]].mean().reset_index()
 
 
 def _obstacle(cells: pd.DataFrame) -> str:
@@ -56,7 +56,7 @@ def _obstacle(cells: pd.DataFrame) -> str:
 
 def _design(cells: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """The conditions, and each covariate that is known, adds something and leaves melodies to vary."""
-    groups, codes = cells.groupby("condition"), pd.Index(names).get_indexer(cells["condition"])
+    groups, codes = cells.groupby("condition", observed=True), pd.Index(names).get_indexer(cells["condition"])
     centred = cells.assign(leap=cells["leap"] - groups["leap"].transform("mean"))
     spare = groups["melody"].nunique().sum() - 2 * len(names)
     design, labels = np.eye(len(names))[codes], [*range(len(names)), *_COVARIATES]
@@ -80,7 +80,9 @@ def terms(names: list[str]) -> list[tuple[str, str, Floats]]:
 
 def _tests(fit: MixedFit, cells: pd.DataFrame, names: list[str], columns: pd.Index) -> list[dict]:
     variances = fit.variances.listener + fit.variances.residual + fit.variances.melody.diagonal()
-    leap, least, most = cells.groupby("condition")["leap"].agg(["mean", "min", "max"]).loc[names].to_numpy().T
+    leap, least, most = (
+        cells.groupby("condition", observed=True)["leap"].agg(["mean", "min", "max"]).loc[names].to_numpy().T
+    )
     is_leap = columns == "leap"
 
     def row(effect: str, kind: str, term: str, weights: Floats, sd: float, note: str = "") -> dict:

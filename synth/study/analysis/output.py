@@ -4,13 +4,14 @@ Simulated results are labelled here, once for all: in each file's name, in a col
 figure and on the page.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from synth.files import check_free, write_text
+from synth.files import PathLike, check_free, check_not_input, write_text
 from synth.jsonio import read_json, write_json
 from synth.parallel import attempt
 from synth.plots.figure import mark_simulated, save_figure
@@ -44,11 +45,12 @@ class Analysis:
 
 @dataclass(frozen=True)
 class Destination:
-    """The folder that a report goes to."""
+    """The folder that a report goes to. The files ``inputs`` are never replaced."""
 
     folder: Path
     simulated: bool
     force: bool
+    inputs: Sequence[PathLike | None] = ()
 
     @property
     def prefix(self) -> str:
@@ -78,6 +80,7 @@ class Destination:
         page, files = self.path("report.html"), [self.path(name) for name in names]
         check_free(page, *files, force=self.force)
         stale = self._earlier_files() - {*files}
+        check_not_input([*files, *stale], self.inputs)
 
         for name, table in tables.items():
             write_frame(self.path(f"{name}.csv"), table, force=self.force)

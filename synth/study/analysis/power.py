@@ -1,5 +1,6 @@
 """Power: how often the leading test finds a planted effect, over many artificial studies."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -16,6 +17,8 @@ from synth.study.analysis.estimates import ALPHA
 Replicate = Callable[[np.random.Generator], pd.DataFrame]
 
 _RUNS_A_JOB = 10
+#: Less work than this is done about as soon by one process, in a third of the memory.
+_SECONDS_WORTH_WORKERS = 6
 
 
 def _run(replicate: Replicate, seed: int, numbers: range) -> pd.DataFrame:
@@ -28,9 +31,14 @@ def _run(replicate: Replicate, seed: int, numbers: range) -> pd.DataFrame:
 
 def replications(replicate: Replicate, runs: int, *, seed: int, jobs: int | None = None) -> pd.DataFrame:
     """The tests of ``runs`` studies, numbered in the column ``run``."""
-    chunks = [range(start, min(start + _RUNS_A_JOB, runs)) for start in range(0, runs, _RUNS_A_JOB)]
-    results = map_jobs(partial(_run, replicate, seed), chunks, jobs=jobs, label="simulated studies")
-    return pd.concat(results, ignore_index=True)
+    run, started = partial(_run, replicate, seed), time.perf_counter()
+    first = run(range(1))
+    if jobs is None and (time.perf_counter() - started) * runs < _SECONDS_WORTH_WORKERS:
+        jobs = 1
+    chunks = [range(start, min(start + _RUNS_A_JOB, runs)) for start in range(1, runs, _RUNS_A_JOB)]
+    return pd.concat(
+        [first, *map_jobs(run, chunks, jobs=jobs, label="Simulating studies")], ignore_index=True
+    )
 
 
 def power(tests: pd.DataFrame) -> pd.DataFrame:

@@ -62,7 +62,7 @@ def _capability(answers: Judgements, steady: Consistency, groups: Groups) -> Rep
 
 def _distances(trials: pd.DataFrame, answers: Judgements, distances: pd.DataFrame) -> Report:
     slope = distance_slope(trials, distance_scores(trials, distances))
-    related = analysis.relate_distances(distances.to_numpy(), answers.similarity)
+    related = analysis.distance_analysis(distances.to_numpy(), answers.similarity)
     perceived, differing = 1 - answers.similarity, ~answers.identical
     table = pd.DataFrame({"r": related.r, "p": related.p}).assign(
         r_differing=[

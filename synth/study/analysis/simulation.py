@@ -19,11 +19,25 @@ from synth.study.store import Store
 PAPER_LISTENERS = {"dichotic": 150, "illusion": 55, "intonation": 24}
 MAX_TRIALS = 250_000
 
+#: What artificial listeners need to know of a trial. A manifest may have any number of other columns.
+_USED = (
+    *("practice", "file", "duration_s", "a", "b", "pair"),
+    *(
+        "condition",
+        "melody",
+        "synth_ear",
+        "synth_instrument",
+        "onset_s",
+        "mean_leap_synth",
+        "mean_leap_original",
+    ),
+)
+
 
 class Listeners(Protocol):
     """Artificial listeners for a table of planned trials."""
 
-    def answers(self, samples: int, rng: np.random.Generator) -> tuple[Floats, Floats | None]:
+    def answers(self, samples: int, rng: np.random.Generator) -> tuple[np.ndarray, Floats | None]:
         """The first ``samples`` values of each trial's continuous response, and each trial's rating."""
 
     def replicate(self, rng: np.random.Generator) -> pd.DataFrame:
@@ -48,26 +62,27 @@ class Cohort:
 
     @classmethod
     def enrol(cls, store: Store, listeners: int) -> "Cohort":
-        settings, rows = store.study.settings, []
-        for done in range(1, listeners + 1):
-            number = store.enrol().number
-            while attempt := store.next_check(number):
-                store.save_check(number, attempt, right_answers(settings.seed, number, attempt))
-            rows += [
-                trial | {"listener": number, "trial": index, "samples": sample_count(settings, trial)}
-                for index, trial in enumerate(store.trials(number), 1)
-            ]
-            report_progress("Planning", done, listeners)
-        return cls(store, pd.DataFrame(rows))
+        settings, plans = store.study.settings, []
+        with store.transaction():
+            for done in range(1, listeners + 1):
+                number = store.enrol().number
+                while attempt := store.next_check(number):
+                    store.save_check(number, attempt, right_answers(settings.seed, number, attempt))
+                plans += [
+                    {name: trial[name] for name in _USED if name in trial}
+                    | {"listener": number, "trial": index, "samples": sample_count(settings, trial)}
+                    for index, trial in enumerate(store.trials(number), 1)
+                ]
+                report_progress("Planning", done, listeners)
+        return cls(store, pd.DataFrame(plans))
 
     def answer(self, listeners: Listeners, rng: np.random.Generator) -> None:
         """Store an answer to every trial."""
         values, ratings = listeners.answers(int(self.trials["samples"].max()), rng)
-        for row, (listener, trial, count) in enumerate(
-            self.trials[["listener", "trial", "samples"]].values.tolist()
-        ):
-            rating = None if ratings is None else ratings[row]
-            self.store.save_trial(
-                listener, trial, Response(values=values[row, :count].tolist(), rating=rating)
-            )
-            report_progress("Answering", row + 1, len(values))
+        planned = self.trials[["listener", "trial", "samples"]].to_numpy().tolist()
+        with self.store.transaction():
+            for row, (listener, trial, count) in enumerate(planned):
+                rating = None if ratings is None else ratings[row]
+                response = Response(values=values[row, :count].tolist(), rating=rating)
+                self.store.save_trial(listener, trial, response)
+                report_progress("Answering", row + 1, len(values))

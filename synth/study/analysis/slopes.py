@@ -7,6 +7,8 @@ from synth.intonation.distances import TABLE_1, table_distances
 from synth.intonation.stimuli import curves
 from synth.study.analysis.estimates import Estimate, line, one_sample
 
+_TRIALS_A_BLOCK = 500
+
 
 def standardised(values: pd.Series) -> pd.Series:
     """Standard scores, or zeros if the values are all alike. Missing values stay missing."""
@@ -22,7 +24,9 @@ def score_slope(trials: pd.DataFrame, scores: pd.Series) -> Estimate:
 
 def pair_distances(trials: pd.DataFrame) -> pd.DataFrame:
     """The twelve distances of the intonation paper's Table 1 for each trial."""
-    return pd.DataFrame(table_distances(curves(trials["a"]), curves(trials["b"])), trials.index, TABLE_1)
+    blocks = np.array_split(trials[["a", "b"]].to_numpy(), len(trials) // _TRIALS_A_BLOCK + 1)
+    distances = [table_distances(*map(curves, block.T)) for block in blocks]
+    return pd.DataFrame(np.vstack(distances), trials.index, TABLE_1)
 
 
 def distance_scores(trials: pd.DataFrame, distances: pd.DataFrame) -> pd.Series:
@@ -35,6 +39,9 @@ def distance_slope(trials: pd.DataFrame, distance: pd.Series) -> Estimate:
 
     Each listener hears pairs of their own, so with the listener as the unit both count as random.
     """
-    groups = trials.assign(distance=distance).dropna(subset="distance").groupby("listener")
-    slopes = np.array([line(own["distance"], 1 - own["rating"])[0].estimate for _, own in groups])
+    rated = trials[["listener", "rating"]].assign(distance=distance).dropna(subset="distance")
+    x, y = rated["distance"].to_numpy(), 1 - rated["rating"].to_numpy()
+    slopes = np.array(
+        [line(x[own], y[own])[0].estimate for own in rated.groupby("listener").indices.values()]
+    )
     return one_sample(slopes[np.isfinite(slopes)])

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from synth.arrays import Floats, Ints
 
@@ -18,10 +19,12 @@ def extremes(samples: pd.DataFrame) -> pd.DataFrame:
     return keys.assign(least=np.minimum.reduceat(values, starts), most=np.maximum.reduceat(values, starts))
 
 
-def sampled(trials: pd.DataFrame, samples: pd.DataFrame, steps: Ints) -> Floats:
-    """Each trial's samples numbered ``steps`` (trials x moments, from 0), NaN where it has no such sample."""
-    keys, starts = _runs(samples)
-    run = pd.MultiIndex.from_frame(keys).get_indexer(pd.MultiIndex.from_frame(trials[list(keys)]))[:, None]
-    values = samples["value"].to_numpy().take(starts[run] + steps, mode="clip")
-    values[(steps < 0) | (steps >= np.diff(starts, append=len(samples))[run])] = np.nan
-    return values
+def sampled(trials: pd.DataFrame, samples: pd.DataFrame, moments: NDArray[np.integer]) -> Floats:
+    """Trials x moments. Each row of ``moments`` numbers a sample of every trial; one that it lacks is NaN."""
+    (keys, starts), values = _runs(samples), samples["value"].to_numpy()
+    run = pd.MultiIndex.from_frame(keys).get_indexer(pd.MultiIndex.from_frame(trials[list(keys)]))
+    first, counts = starts[run], np.diff(starts, append=len(samples))[run]
+    table = np.empty((len(trials), len(moments)), order="F")
+    for column, steps in zip(table.T, moments, strict=True):
+        column[:] = np.where((steps >= 0) & (steps < counts), values.take(first + steps, mode="clip"), np.nan)
+    return table

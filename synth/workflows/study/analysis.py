@@ -1,6 +1,7 @@
 """Analysing a listening study, and simulating one to pilot its design."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from functools import partial
@@ -10,7 +11,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from synth.errors import SynthError, check_range
-from synth.files import PathLike, check_free, write_bytes
+from synth.files import PathLike, atomic, check_free
 from synth.learn.models import Model
 from synth.parallel import worker_count
 from synth.seeds import choose_seed, stream
@@ -101,7 +102,7 @@ def analyse_study(
         raise SynthError(
             f"{folder}: nobody has taken part yet; use synth study serve, or synth study simulate"
         )
-    destination = Destination(Path(out or folder / "analysis"), tables.simulated, force)
+    destination = Destination(Path(out or folder / "analysis"), tables.simulated, force, [groups])
     destination.check()
     if groups is not None and tables.task != "intonation":
         raise SynthError("only an intonation study compares groups of listeners; leave out --groups")
@@ -187,5 +188,6 @@ def simulate_study(
         report += _report(read_tables(draft), Rules(), lambda trials: clips or predict(trials), {})
         settings = asdict(population) | {"listeners": listeners, "runs": runs, "seed": seed, "model": paths}
         analysis = destination.write(report, task=task, title=study.settings.title, settings=settings)
-        write_bytes(database, draft.read_bytes(), force=force)
+        with draft.open("rb") as source, atomic(database, force=force) as copy:
+            shutil.copyfileobj(source, copy)
     return analysis

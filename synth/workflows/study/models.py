@@ -2,18 +2,26 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from synth.arrays import Floats
+from synth.audio.workers import workers_for_sound
 from synth.errors import SynthError
 from synth.files import PathLike
 from synth.learn.models import Model, Task, load_model, shipped_model
-from synth.parallel import attempt
+from synth.parallel import attempt, map_jobs, worker_count
 from synth.study.analysis.predictions import Predictions
 from synth.study.definition import STIMULI_FOLDER, fingerprint
 
 log = logging.getLogger(__name__)
+
+_PAIRS_A_BLOCK = 500
+#: Comparing this many pairs is worth the time and memory of one more process.
+_PAIRS_A_WORKER = 15_000
 
 
 def models_for(task: str, paths: Sequence[PathLike]) -> dict[str, Model]:
@@ -60,7 +68,8 @@ def clip_predictions(
     faults = {
         path: attempt(lambda path: _unchanged(Path(path), heard.get(paths[path])), path) for path in paths
     }
-    lines, failures = measure_all([path for path, fault in faults.items() if not fault], jobs=jobs)
+    intact = [path for path, fault in faults.items() if not fault]
+    lines, failures = measure_all(intact, jobs=workers_for_sound(intact, jobs))
     results = {
         name: [score_line(line, {model.task: model}) for line in lines] for name, model in models.items()
     }
@@ -86,15 +95,30 @@ def clip_predictions(
     return Predictions(table, notes, pd.DataFrame(features, dtype=float).T)
 
 
+def _similarities(models: Sequence[Model], pairs: np.ndarray) -> Floats:
+    """Pairs x ``models``, for rows of two stimuli as text."""
+    from synth.intonation.comparisons import compare
+    from synth.intonation.contour import Contour
+    from synth.intonation.stimuli import Cubic
+
+    codes, texts = pd.factorize(pairs.ravel())
+    contours = [Contour.from_cubic(Cubic.parse(text)) for text in texts]
+    results = [
+        compare(contours, texts, codes.reshape(-1, 2), model, register=bool(model.details.get("register")))
+        for model in models
+    ]
+    return np.column_stack([each.similarity for each in results])
+
+
 def pair_predictions(trials: pd.DataFrame, models: Mapping[str, Model], jobs: int | None) -> Predictions:
-    """The similarity of each trial's two contours, as ``synth similarity`` gives it."""
+    """The similarity of each trial's two contours, with register counted if the model was fitted so."""
     from synth.intonation.comparisons import describe
-    from synth.workflows.similarity import similarity_pairs
 
     codes, pairs = pd.MultiIndex.from_frame(trials[["a", "b"]]).factorize()
-    scores = {
-        name: similarity_pairs(list(pairs), model=model, jobs=jobs).similarity[codes]
-        for name, model in models.items()
-    }
+    # Every pair has contours of its own, so only one block's are held at a time.
+    blocks = np.array_split(pairs.to_frame().to_numpy(), len(pairs) // _PAIRS_A_BLOCK + 1)
+    workers = min(worker_count(jobs), len(pairs) // _PAIRS_A_WORKER + 1)
+    work = partial(_similarities, list(models.values()))
+    scores = np.vstack(list(map_jobs(work, blocks, jobs=workers, label="Comparing contours")))
     notes = [f"{name}: {describe(model)}" for name, model in models.items()]
-    return Predictions(pd.DataFrame(scores, trials.index), notes)
+    return Predictions(pd.DataFrame(scores[codes], trials.index, list(models)), notes)
