@@ -140,13 +140,13 @@ def test_bad_options_get_one_line_and_write_nothing(cli, arguments, cause):
 
 
 def test_count_goes_on_when_every_first_note_is_taken():
-    options = {"D": 1, "search": "exhaustive", "range": "60-62", "length": 4, "seed": 1}
+    options = {"D": 1, "search": "exhaustive", "range": "62-64", "length": 4, "seed": 1}
     generations = synth.generate(TUNE, count=30, **options)
     assert len({tuple(generation.pitches) for generation in generations}) == 30
     assert synth.generate(**generations[-1].settings)[0].pitches == generations[-1].pitches
     with pytest.raises(synth.BatchError, match="only 3 different") as caught:
         synth.generate(TUNE, count=5, **options | {"length": 1})
-    assert sorted(generation.pitches[-1] for generation in caught.value.results) == [60, 61, 62]
+    assert sorted(generation.pitches[-1] for generation in caught.value.results) == [62, 63, 64]
 
 
 @pytest.mark.parametrize("arguments", [["generate"], ["dichotic", "--out", "set"]])
