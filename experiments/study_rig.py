@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
 import httpx
@@ -69,11 +70,13 @@ class Server:
 
 
 @contextmanager
-def serving(folder: Path, *, port: int = 0, prelude: str = "pass") -> Iterator[Server]:
-    """``synth study serve`` in a process of its own, which first runs the Python in ``prelude``."""
+def serving(
+    folder: Path, *, port: int = 0, prelude: str = "pass", launcher: Sequence[str] = ()
+) -> Iterator[Server]:
+    """``synth study serve`` in a process that ``launcher`` starts, and that first runs ``prelude``."""
     program = f"{prelude}; from synth.cli import main; raise SystemExit(main())"
     arguments = [sys.executable, "-c", program, "study", "serve", str(folder), "--port", str(port), "--json"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([*launcher, *arguments], stdout=PIPE, stderr=PIPE, text=True) as process:
         try:
             line = process.stdout.readline()
             assert line, process.stderr.read()

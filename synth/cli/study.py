@@ -1,6 +1,5 @@
 """``synth study``"""
 
-import signal
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import astuple
@@ -92,8 +91,6 @@ def serve(
     from synth.workflows.study.manage import serve_study
 
     def ready(link: str) -> None:
-        # A service manager's stop then closes the database as Ctrl-C does, which leaves all data in one file.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         present(
             lambda: {"url": link}, lambda _: [f"Serving {folder} at {link} (Ctrl-C stops it)"], as_json=json
         )

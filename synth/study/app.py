@@ -19,9 +19,9 @@ from synth.parallel import worker_count
 from synth.study.checks import Attempt
 from synth.study.commits import Commits
 from synth.study.progress import next_step, public_study
-from synth.study.responses import CheckAnswers, Enrolment, Languages, Response
+from synth.study.responses import CheckAnswers, Enrolment, Languages, Refused, Response, Stranger
 from synth.study.sounds import Sounds
-from synth.study.store import Refused, Store, Stranger
+from synth.study.store import Store
 
 logger = logging.getLogger(__name__)
 

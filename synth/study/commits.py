@@ -6,7 +6,8 @@ from typing import Any
 
 from anyio import to_thread
 
-from synth.study.store import Refused, Store
+from synth.study.responses import Refused
+from synth.study.store import Store
 
 Job = Callable[[], Any]
 

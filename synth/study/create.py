@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,14 +9,12 @@ from tempfile import TemporaryDirectory
 
 import jinja2
 
-from synth.audio.sound import SUFFIXES
 from synth.errors import SynthError
-from synth.files import PathLike, atomic, check_free, files_in, write_text
+from synth.files import check_free, write_text
 from synth.study.database import database_path, snapshot
 from synth.study.definition import SETTINGS_FILE, STIMULI_FOLDER, Study, assemble
-from synth.study.manifest import MANIFEST, Row, check_audio, checked_row, read_manifest
+from synth.study.manifest import MANIFEST, Row
 from synth.study.settings import parse_settings
-from synth.tables import write_csv
 
 #: Stands in the consent text until the researcher has written their own.
 PLACEHOLDER = "[RESEARCHER AND ETHICS BOARD]"
@@ -44,38 +41,6 @@ def staging(folder: Path, *, force: bool) -> Iterator[Path]:
         if not existed:
             with suppress(OSError):
                 folder.rmdir()
-
-
-def gather(task: str, source: Path, scratch: Path, demo: PathLike | None = None) -> list[Row]:
-    """Check the stimuli of ``source``, a folder or its manifest, and copy them to ``scratch``."""
-    if not source.exists():
-        raise SynthError(f"{source}: does not exist; check the path")
-    manifest = source / MANIFEST if source.is_dir() else source
-    if manifest.exists():
-        rows = read_manifest(manifest, task)
-    elif task == "illusion":
-        rows = [_clip(path, source) for path in files_in(source, SUFFIXES)]
-    else:
-        raise SynthError(f"{source}: holds no {MANIFEST}; name a folder that synth dichotic has made")
-    origins = {row["file"]: manifest.parent / row["file"] for row in rows}
-    if demo is not None:
-        demo = Path(demo)
-        rows = [row for row in rows if origins[row["file"]].resolve() != demo.resolve()]
-        rows.insert(0, _clip(demo, demo.parent) | {"file": f"demonstration/{demo.name}"})
-        origins[rows[0]["file"]] = demo
-    for row in rows:
-        check_audio(origins[row["file"]], row, task)
-    if manifest.parent != scratch:
-        for row in rows:
-            with origins[row["file"]].open("rb") as origin, atomic(scratch / row["file"], force=True) as copy:
-                shutil.copyfileobj(origin, copy)
-        header = list(dict.fromkeys(name for row in rows for name in row))
-        write_csv(scratch / MANIFEST, header, [[row.get(name) for name in header] for row in rows])
-    return read_manifest(scratch / MANIFEST, task)
-
-
-def _clip(path: Path, folder: Path) -> Row:
-    return checked_row({"file": path.relative_to(folder).as_posix()}, folder, "illusion", str(path))
 
 
 def publish(

@@ -10,7 +10,7 @@ import numpy as np
 
 from synth.audio.sound import read_sound, sound_info
 from synth.errors import SynthError
-from synth.tables import Table, read_table
+from synth.tables import Table, read_table, write_csv
 from synth.tables.table import column_key
 
 MANIFEST = "manifest.csv"
@@ -76,14 +76,18 @@ def checked_row(row: Row, folder: Path, task: str, where: str) -> Row:
         row["synth_ear"] = row["synth_ear"].lower()
         if row["synth_ear"] not in EARS:
             raise SynthError(f"{where}: synth_ear cannot be {row['synth_ear']!r}; write left or right")
-        before, after = row["onset_s"], duration - row["onset_s"]
-        if round(before, 6) < -PRE_S[0] or round(after, 6) < POST_S[1]:
-            raise SynthError(
-                f"{where}: {file} is too short for the analysis, with {before:.2f} s before its onset and "
-                f"{after:.2f} s after, where {-PRE_S[0]:g} s and {POST_S[1]:g} s are needed; use longer or "
-                "slower melodies"
-            )
+        check_windows(row, f"{where}: {file}")
     return row
+
+
+def check_windows(row: Row, what: str) -> None:
+    """Refuse a dichotic stimulus that does not fill both analysis windows. The error calls it ``what``."""
+    before, after = row["onset_s"], row["duration_s"] - row["onset_s"]
+    if round(before, 6) < -PRE_S[0] or round(after, 6) < POST_S[1]:
+        raise SynthError(
+            f"{what} is too short for the analysis, with {before:.2f} s before its onset and {after:.2f} s "
+            f"after, where {-PRE_S[0]:g} s and {POST_S[1]:g} s are needed; use longer or slower melodies"
+        )
 
 
 def check_pairs(rows: list[Row], path: Path) -> None:
@@ -99,8 +103,8 @@ def check_pairs(rows: list[Row], path: Path) -> None:
             )
 
 
-def check_audio(path: Path, row: Row, task: str) -> None:
-    """Refuse a sound file that is not what its manifest row and the task need."""
+def check_audio(path: Path, row: Row, task: str) -> float:
+    """The duration of a sound file, unless it is not what its manifest row and the task need."""
     sound = read_sound(path, duration_s=MAX_SECONDS[task] + 1)
     if not sound.samples.any():
         raise SynthError(f"{path}: is silent; replace it")
@@ -113,3 +117,10 @@ def check_audio(path: Path, row: Row, task: str) -> None:
         raise SynthError(f"{path}: is not mono or stereo at 8 to 96 kHz, as browsers need; convert it")
     if task == "dichotic" and np.array_equal(sound.samples[:, 0], sound.samples[:, -1]):
         raise SynthError(f"{path}: is the same in both ears; use a stereo file with one melody in each")
+    return sound.duration
+
+
+def write_manifest(path: Path, rows: list[Row]) -> None:
+    """Write or replace a manifest, with every column that any row has."""
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    write_csv(path, header, [[row.get(name) for name in header] for row in rows], force=True)

@@ -1,4 +1,4 @@
-"""What each listener hears, in order. A plan depends only on the study and on who came before."""
+"""What each listener hears, in order. A plan depends only on the study and on the listener's place."""
 
 from collections import defaultdict
 from typing import Any
@@ -15,7 +15,7 @@ Trial = dict[str, Any]
 
 
 def plan(study: Study, number: int, condition: str = "", rank: int | None = None) -> list[Trial]:
-    """The trials of listener ``number`` (from 1), who is the ``rank``-th (from 0) in ``condition``."""
+    """The trials of listener ``number`` (from 1), who has place ``rank`` (from 0) in ``condition``."""
     options = study.settings.trials
     rank = number - 1 if rank is None else rank
     if isinstance(options, DichoticTrials):

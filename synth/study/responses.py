@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from synth.errors import SynthError
 from synth.study.plans import Trial
 from synth.study.settings import DichoticTrials, IllusionTrials, Settings
 
@@ -11,6 +12,14 @@ from synth.study.settings import DichoticTrials, IllusionTrials, Settings
 STEP_S = {"dichotic": 0.05, "illusion": 0.1}
 
 Line = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+
+
+class Refused(SynthError):
+    """A request that does not belong where it was sent. Nothing of it has been written."""
+
+
+class Stranger(Refused):
+    """A token that opens no record."""
 
 
 class Body(BaseModel):

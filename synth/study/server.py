@@ -31,6 +31,18 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+class _Server(uvicorn.Server):
+    """Calls ``ready`` only once uvicorn handles the signals, so that any stop from then on is orderly."""
+
+    def __init__(self, config: uvicorn.Config, ready: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._ready = ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._ready()
+
+
 def run(study: Study, host: str, port: int, ready: Callable[[str], None]) -> None:
     """Serve ``study`` until interrupted. ``ready`` is given the link once it works."""
     with (
@@ -52,5 +64,5 @@ def run(study: Study, host: str, port: int, ready: Callable[[str], None]) -> Non
             timeout_keep_alive=75,
             timeout_graceful_shutdown=5,
         )
-        ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
-        uvicorn.Server(config).run([listener])
+        link = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        _Server(config, lambda: ready(link)).run([listener])

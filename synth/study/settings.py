@@ -104,9 +104,13 @@ class Settings(_Table):
         return self
 
 
+class _DichoticChecks(Checks):
+    headphones: bool = True
+
+
 class _Dichotic(Settings):
     trials: DichoticTrials
-    checks: Checks = Checks(headphones=True)
+    checks: _DichoticChecks = _DichoticChecks()
 
 
 class _Illusion(Settings):
@@ -143,8 +147,6 @@ def parse_settings(text: str, path: Path) -> Settings:
         )
     if values.get("task") not in TASKS:
         raise SynthError(f"{path}: task cannot be {values.get('task')!r}; use one of {', '.join(TASKS)}")
-    if values["task"] == "dichotic" and isinstance(values.get("checks"), dict):
-        values["checks"].setdefault("headphones", True)
     try:
         return _MODELS[values["task"]].model_validate(values)
     except ValidationError as error:

@@ -4,23 +4,18 @@ A tag, or the size of a compressed file, could otherwise tell one condition or e
 """
 
 import io
-import os
-import signal
-import threading
-import time
-from concurrent.futures import Executor
 
 import numpy as np
 import soundfile
 
 from synth.audio.sound import Sound, read_sound, sound_bytes
 from synth.errors import SynthError
-from synth.parallel import worker_count
 from synth.seeds import stream
+from synth.study import voices
 from synth.study.checks import Attempt, huggins_sound, right_answers, side_sound, volume_sound
 from synth.study.definition import Study, fingerprint
 from synth.study.plans import Trial
-from synth.study.store import Refused
+from synth.study.responses import Refused
 
 _LEVEL_SAMPLE = 10
 
@@ -29,34 +24,6 @@ def _wav(sound: Sound) -> bytes:
     # Decoded MP3 and floating-point files can pass full scale.
     peak = np.abs(sound.samples).max()
     return sound_bytes(Sound(sound.samples / peak, sound.rate) if peak > 1 else sound)
-
-
-def _spoken(contour: str) -> bytes:
-    from synth.intonation.stimuli import Cubic, speak
-
-    return _wav(speak(Cubic.parse(contour)))
-
-
-def _follow() -> None:
-    """Leave Ctrl-C to the server, and end this process when the server has gone, even if it was killed."""
-
-    server = os.getppid()
-
-    def watch() -> None:
-        while os.getppid() == server:
-            time.sleep(0.5)
-        os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _voices() -> Executor:
-    """Processes for Praat, which holds the interpreter's lock and so would hold up every save."""
-    from joblib.externals.loky import get_reusable_executor
-
-    executor: Executor = get_reusable_executor(worker_count(None), timeout=None, initializer=_follow)
-    return executor
 
 
 class Sounds:
@@ -71,7 +38,7 @@ class Sounds:
     def close(self) -> None:
         """End the processes that synthesise an intonation study's sounds."""
         if not self.study.stimuli:
-            _voices().shutdown()
+            voices.stop()
 
     def _level(self) -> float:
         """The stimuli's typical RMS, so that a volume that suits the checks suits the trials."""
@@ -87,7 +54,7 @@ class Sounds:
         if part not in range(1 if "file" in trial else 2):
             raise Refused("there is no such sound")
         if "file" not in trial:
-            return _voices().submit(_spoken, trial["ab"[part]]).result()
+            return voices.spoken(trial["ab"[part]])
         path = self.study.path_of(trial["file"])
         if fingerprint(path) != self.fingerprints[trial["file"]]:
             raise SynthError(f"{path}: has changed during the study and is not played; put the old file back")

@@ -4,9 +4,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from synth.study.allocation import IDLE_S
 from synth.study.database import database_path, snapshot, stored_design
 from synth.study.definition import load_study
-from synth.study.store import IDLE_S
 
 _COUNTS = """
 SELECT condition, count(*), sum(status = 'complete'), sum(status = 'started' AND last_seen > :since),
@@ -52,8 +52,7 @@ def read_status(folder: Path) -> Status:
         study = load_study(folder)
         task, names = study.settings.task, study.conditions
     groups = [found.get(name, Group(name)) for name in dict.fromkeys(names)]
-    totals = (
+    participants, complete, trials = (
         sum(getattr(group, name) for group in groups) for name in ("participants", "complete", "trials")
     )
-    participants, complete, trials = totals
     return Status(task, participants, complete, trials, groups)

@@ -12,22 +12,13 @@ from typing import Self
 
 from synth.errors import SynthError
 from synth.files import PathLike
+from synth.study.allocation import free_place, mark_repeat
 from synth.study.checks import Attempt, right_answers, standing
-from synth.study.database import SCHEMA, connect, database_path, explained, schema_version, stored_design
-from synth.study.definition import Study, design, first_difference
+from synth.study.database import database_path
+from synth.study.definition import Study, design
+from synth.study.opening import open_for
 from synth.study.plans import Trial, plan
-from synth.study.responses import Response, fits
-
-#: A listener who has been silent this long no longer holds a place in their condition.
-IDLE_S = 1800
-
-
-class Refused(SynthError):
-    """An answer that does not belong where it was sent. Nothing of it has been written."""
-
-
-class Stranger(Refused):
-    """A token that opens no record."""
+from synth.study.responses import Refused, Response, Stranger, fits
 
 
 @dataclass(frozen=True)
@@ -77,13 +68,8 @@ class Store:
         self.path = path or database_path(study.folder, simulated=simulated)
         self.design = design(study, with_audio=not simulated)
         self._lock, self._enrolling = threading.RLock(), threading.Lock()
-        with explained(self.path):
-            self._db = connect(self.path)
-            try:
-                self._prepare(simulated)
-            except BaseException:
-                self._db.close()
-                raise
+        self._db = open_for(self.design, self.path, simulated=simulated)
+        self.id, self._design_text = self._rows("SELECT id, design FROM study")[0]
 
     def __enter__(self) -> Self:
         return self
@@ -91,28 +77,6 @@ class Store:
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._db.close()
-
-    def _prepare(self, simulated: bool) -> None:
-        self._db.execute("PRAGMA journal_mode = WAL")
-        self._db.execute(f"PRAGMA synchronous = {'OFF' if simulated else 'FULL'}")
-        self._db.execute("PRAGMA fullfsync = ON")
-        self._db.execute("PRAGMA foreign_keys = ON")
-        if not schema_version(self._db):
-            self._db.executescript(SCHEMA)
-        with self.transaction():
-            if not self._rows("SELECT 1 FROM study"):
-                self._db.execute("INSERT INTO study VALUES (?, ?, '{}')", (secrets.token_hex(8), simulated))
-            self.id, was_simulated = self._rows("SELECT id, simulated FROM study")[0]
-            if was_simulated != simulated:
-                raise SynthError(f"{self.path}: simulated and real data cannot share a file; move it away")
-            if not self._rows("SELECT 1 FROM participants LIMIT 1"):
-                self._db.execute("UPDATE study SET design = ?", (json.dumps(self.design),))
-            elif change := first_difference(stored_design(self._db), self.design):
-                raise SynthError(
-                    f"{self.study.folder}: {change} since its data was collected; undo that, or move "
-                    f"{self.path} away to start afresh"
-                )
-            self._design_text = self._rows("SELECT design FROM study")[0][0]
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -152,17 +116,6 @@ class Store:
             raise Refused(f"there is no trial {number}")
         return dict(json.loads(rows[0][0]))
 
-    def _emptiest(self) -> tuple[str, int]:
-        """The condition with the fewest usable listeners, done or at work, and how many it ever had."""
-        rows = self._rows(
-            "SELECT condition, sum(passed_checks IS NOT 0 AND (status = 'complete' OR last_seen > ?)), "
-            "count(*) FROM participants GROUP BY condition",
-            time.time() - IDLE_S,
-        )
-        counts = {condition: (usable, ever) for condition, usable, ever in rows}
-        condition = min(self.study.conditions, key=lambda name: counts.get(name, (0, 0)))
-        return condition, counts.get(condition, (0, 0))[1]
-
     def enrol(self, ids: Mapping[str, str] | None = None, request: str | None = None) -> Participant:
         """Add a listener who has consented, with a condition and a plan. One ``request`` makes one."""
         settings, request = self.study.settings, request or secrets.token_hex(16)
@@ -173,22 +126,24 @@ class Store:
             if rows := self._rows("SELECT * FROM participants WHERE request = ?", request):
                 return Participant.from_row(rows[0])
             number = self._rows("SELECT coalesce(max(number), 0) + 1 FROM participants")[0][0]
-            condition, rank = self._emptiest()
+            with self._lock:
+                condition, rank = free_place(self._db, self.study.conditions)
             trials = [json.dumps(trial) for trial in plan(self.study, number, condition, rank)]
             with self.transaction():
                 if not self._rows("SELECT 1 FROM study WHERE design = ?", self._design_text):
                     raise SynthError(f"{self.path}: another server has changed the study; restart this one")
                 self._db.execute("INSERT OR IGNORE INTO consents (text) VALUES (?)", (settings.consent,))
                 consent = self._rows("SELECT id FROM consents WHERE text = ?", settings.consent)[0][0]
-                identity = (number, secrets.token_urlsafe(32), request, consent, condition, person)
+                identity = (number, secrets.token_urlsafe(32), request, consent, condition, rank, person)
                 self._db.execute(
-                    "INSERT INTO participants (number, token, request, consent, condition, person, ids, "
-                    "trials_planned, started, last_seen) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    "INSERT INTO participants (number, token, request, consent, condition, rank, person, "
+                    "ids, trials_planned, started, last_seen) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     (*identity, json.dumps(kept), len(trials), time.time(), time.time()),
                 )
                 self._db.executemany(
                     "INSERT INTO plans VALUES (?, ?, ?)", [(number, *trial) for trial in enumerate(trials, 1)]
                 )
+                mark_repeat(self._db, number)
         return self.participant(number)
 
     def save_languages(self, listener: int, languages: Sequence[str]) -> None:
@@ -220,6 +175,7 @@ class Store:
             key = right_answers(settings.seed, listener, attempt)
             if len(answers) != len(key):
                 raise Refused(f"that check needs {len(key)} answers")
+            mark_repeat(self._db, listener)
             correct = sum(given == right for given, right in zip(answers, key, strict=True))
             self._db.execute(
                 "INSERT INTO checks VALUES (?, ?, ?, ?, ?, ?)",
@@ -248,6 +204,7 @@ class Store:
                 raise Refused(f"trial {number} is not the next step")
             if not fits(response, self.study.settings, trial):
                 raise Refused(f"that is not an answer to trial {number}")
+            mark_repeat(self._db, listener)
             now = time.time()
             self._db.execute(
                 "INSERT INTO responses VALUES (?, ?, ?, ?)",

@@ -49,10 +49,10 @@ def read_tables(source: PathLike, *, simulated: bool = False) -> StudyTables:
     ``participants``, one row for each person who consented:
         listener; condition ("" outside the dichotic task); status (started, complete, screened_out);
         completed; passed_checks (missing until the checks are over); sides_passed and huggins_passed (missing
-        if not taken), sides_attempts and huggins_attempts; repeat (an earlier record of the same ``person``
-        had heard trials or failed the checks); person (the recruiter's id, or ""); languages (joined by
-        "; "); trials_planned; trials_done; started; last_seen; consent (its row in ``consents``); and
-        ``url_NAME`` for each URL parameter.
+        if not taken), sides_attempts and huggins_attempts; repeat (the same ``person`` had already heard
+        trials or failed the checks in another record); person (the recruiter's id, or ""); languages
+        (joined by "; "); trials_planned; trials_done; started; last_seen; consent (its row in ``consents``);
+        and ``url_NAME`` for each URL parameter.
     ``checks``, one row for each attempt:
         listener; name (volume, sides, huggins); attempt (1, 2); correct; items; passed; answers.
     ``trials``, one row for each stored trial:
@@ -101,9 +101,8 @@ def _participants(people: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
         tries = checks[checks["name"] == name].groupby("listener")["passed"]
         table[f"{name}_passed"] = tries.any().astype("boolean").reindex(table["listener"]).array
         table[f"{name}_attempts"] = tries.size().reindex(table["listener"], fill_value=0).to_numpy()
-    exposed = ((people["trials_done"] > 0) | (people["passed_checks"] == 0)).astype(int)
-    table["repeat"] = (people["person"] != "") & (exposed.groupby(people["person"]).cumsum() > exposed)
     table = table.assign(
+        repeat=people["repeat"].astype(bool),
         person=people["person"],
         languages=["; ".join(json.loads(text)) for text in people["languages"].fillna("[]")],
         trials_planned=people["trials_planned"],

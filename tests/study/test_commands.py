@@ -45,6 +45,43 @@ def test_new_builds_a_dichotic_set(cli, tmp_path):
     assert "no data yet" in cli("study", "export", "s").error
 
 
+def test_new_names_damaged_and_short_melodies_and_uses_the_rest(cli, tmp_path):
+    (tmp_path / "tunes").mkdir()
+    for name, notes in (("a", 36), ("b", 40), ("jingle", 20)):
+        pitches = np.random.default_rng(notes).integers(60, 72, notes)
+        (tmp_path / f"tunes/{name}.txt").write_text(" ".join(map(str, pitches)))
+    (tmp_path / "tunes/broken.mid").write_bytes(b"MThd")
+    options = ["--corpus", "tunes", "--conditions", "control", "--jobs", 1]
+    run = cli("study", "new", "dichotic", "s", *options)
+    assert run.code == 1 and "Trials for each listener: 4" in run.out
+    assert "broken.mid" in run.err and "jingle.txt: is too short" in run.err and ".new-" not in run.err
+    study = load_study(tmp_path / "s")
+    assert {study.path_of(row["file"]) for row in study.stimuli} == set(tmp_path.glob("s/stimuli/audio/*"))
+    assert {row["melody"] for row in study.stimuli} == {"tunes/a.txt", "tunes/b.txt"}
+    (tmp_path / "tunes/b.txt").unlink()
+    assert "two usable melodies" in cli("study", "new", "dichotic", "t", *options).err
+    assert not (tmp_path / "t").exists()
+
+
+def test_new_names_every_bad_clip_and_uses_the_rest(cli, tmp_path):
+    (tmp_path / "clips").mkdir()
+    for name, level, seconds in (("good", 0.1, 1), ("silent", 0, 1), ("long", 0.1, 31)):
+        soundfile.write(tmp_path / f"clips/{name}.wav", np.full(8000 * seconds, level, float), 8000)
+    run = cli("study", "new", "illusion", "s", "--stimuli", "clips")
+    assert run.code == 1 and "silent.wav: is silent" in run.err and "long.wav: lasts 31.0 s" in run.err
+    assert [row["file"] for row in load_study(tmp_path / "s").stimuli] == ["good.wav"]
+
+
+def test_a_rounded_duration_does_not_get_a_true_answer_refused(cli, tmp_path):
+    (tmp_path / "clips").mkdir()
+    soundfile.write(tmp_path / "clips/a.wav", np.full(11272, 0.1), 8000)
+    (tmp_path / "clips/manifest.csv").write_text("file,duration_s\na.wav,1.39\n")
+    cli("study", "new", "illusion", "s", "--stimuli", "clips")
+    study = load_study(tmp_path / "s")
+    # Eight times 1.409 s and seven pauses are 18.272 s, which a browser samples at 0, 0.1 ... 18.2 s.
+    assert sample_count(study.settings, study.stimuli[0]) == 183
+
+
 def test_new_copies_the_chosen_conditions_with_their_numbers(cli, tmp_path):
     tone_set(tmp_path / "set")
     assert cli("study", "new", "dichotic", "s", "--stimuli", "set", "--conditions", "short").code == 0

@@ -2,11 +2,14 @@
 
 import json
 import resource
+import shutil
 import sqlite3
+import subprocess
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -165,6 +168,18 @@ def test_a_port_in_use_is_one_line(client, folder, cli):
     assert "--port" in cli("study", "serve", folder, "--port", client.base_url.port).error
 
 
+@pytest.mark.parametrize("stop", ["SIGTERM", "SIGINT"])
+def test_a_stop_at_the_moment_the_link_appears_is_quiet(tmp_path, stop):
+    folder = make(tmp_path, consent="Mine")
+    prelude = (
+        "import os, signal, typer; echo = typer.echo; "
+        f"typer.echo = lambda *a, **k: (echo(*a, **k), os.kill(os.getpid(), signal.{stop}))"
+    )
+    with serving(folder, prelude=prelude) as server:
+        assert (server.process.communicate(timeout=60)[1], server.process.returncode) == ("", 0)
+    assert [path.name for path in folder.glob("data.*")] == ["data.sqlite"]
+
+
 def test_no_acknowledged_trial_is_lost_to_a_kill(tmp_path):
     folder = make(tmp_path, melodies=15, headphones=False)
     acknowledged, enough = set(), threading.Event()
@@ -217,6 +232,32 @@ def test_a_disk_that_takes_no_more_is_not_acknowledged(tmp_path):
     with closing(sqlite3.connect(folder / "data.sqlite")) as db:
         kept = "".join(db.iterdump()) + output + log
     assert "127.0.0.1" not in kept and "203.0.113.9" not in kept
+
+
+def test_a_disk_that_is_really_full_loses_nothing(tmp_path):
+    """The server has a private disk of 4 MB, which the test fills through /proc."""
+    folder, disk = make(tmp_path, headphones=False), tmp_path / "disk"
+    disk.mkdir()
+    script = 'mount -t tmpfs -o size=4m tmpfs "$0" && cp -r "$0"/../study/. "$0" && exec "$@"'
+    launcher = ["unshare", "-rm", "sh", "-c", script, str(disk)]
+    if not shutil.which("unshare") or subprocess.run([*launcher, "true"], check=False).returncode:
+        pytest.skip("needs unprivileged mount namespaces")
+    with serving(disk, launcher=launcher) as server, httpx.Client(base_url=server.url, timeout=60) as client:
+        visitor, inside = Visitor(client).pass_checks(), Path(f"/proc/{server.process.pid}/root{disk}")
+        assert visitor.put("trials/1", values=STILL).is_success
+        with pytest.raises(OSError, match="No space"):
+            (inside / "ballast").write_bytes(bytes(5_000_000))
+        assert visitor.put("trials/2", values=[1] * 91).status_code == 503
+        assert (
+            client.post("/api/participants", json={"consent": True, "request": "a" * 32}).status_code == 503
+        )
+        assert visitor.get("next").json()["trial"] == 2 and visitor.get("trials/2/sounds/0").is_success
+        (inside / "ballast").unlink()
+        assert visitor.put("trials/2", values=[1] * 91).is_success
+        for path in inside.glob("data.sqlite*"):
+            shutil.copy(path, folder)
+    tables = read_tables(folder)
+    assert len(tables.participants) == 1 and tables.samples["value"].tolist() == STILL + [1] * 91
 
 
 def test_each_listener_hears_their_own_pairs_and_a_kill_leaves_no_process(tmp_path):

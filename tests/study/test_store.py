@@ -16,11 +16,12 @@ from hypothesis import strategies as st
 from experiments.study_rig import edit, tone_set
 from synth.errors import SynthError
 from synth.study import checks
+from synth.study.allocation import IDLE_S
 from synth.study.commits import Commits
 from synth.study.definition import load_study
 from synth.study.plans import _deal, plan
-from synth.study.responses import Response
-from synth.study.store import IDLE_S, Refused, Store
+from synth.study.responses import Refused, Response
+from synth.study.store import Store
 from synth.study.tidy import read_tables
 from synth.workflows.study.manage import new_study, study_status
 
@@ -83,8 +84,32 @@ def test_conditions_fill_evenly_and_replace_failures_and_dropouts(folder, monkey
             (2, 0),
             (3, 0),
         ]
-        monkeypatch.setattr("synth.study.store.IDLE_S", -IDLE_S)
+        monkeypatch.setattr("synth.study.allocation.IDLE_S", -IDLE_S)
         assert [store.enrol().condition for _ in range(2)] == ["control", "control"]
+
+
+def test_whoever_replaces_a_dropout_is_dealt_the_same_stimuli(folder, monkeypatch):
+    edit(folder, melodies=2, conditions=["short"])
+    monkeypatch.setattr("synth.study.allocation.IDLE_S", -IDLE_S)
+    with Store(load_study(folder)) as store:
+        for finishes in [False, True, False, False, True] * 4:
+            listener = join(store)
+            for trial in range(1, 5 if finishes else 1):
+                store.save_trial(listener, trial, Response(values=[0] * 91))
+    assert read_tables(folder).trials["file"].value_counts().tolist() == [4] * 8
+
+
+def test_the_go_in_which_a_person_first_heard_trials_counts_and_a_repeat_holds_no_place(folder):
+    edit(folder, headphones=False)
+    with Store(load_study(folder)) as store:
+        phone, laptop = (store.enrol({"id": "ann"}).number for _ in range(2))
+        for listener in (laptop, phone):
+            store.save_check(listener, checks.Attempt("volume", 1), [])
+            for trial in (1, 2):
+                store.save_trial(listener, trial, Response(values=[0] * 91))
+        later = [store.enrol(ids).condition for ids in ({"id": "bob"}, {}, {"id": "ann"})]
+    assert later == ["control", "short", "long"]
+    assert read_tables(folder).participants["repeat"].tolist() == [True, False, False, False, True]
 
 
 def test_a_listener_who_fails_may_be_let_through_and_is_marked(folder):

@@ -4,11 +4,12 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from synth.errors import SynthError, check_choice, check_range
+from synth.errors import BatchError, SynthError, check_choice, check_range
 from synth.files import PathLike
 from synth.seeds import choose_seed
-from synth.study import create
+from synth.study import create, gathering
 from synth.study.definition import SETTINGS_FILE, load_study
 from synth.study.settings import TASKS
 from synth.study.status import Status, read_status
@@ -48,6 +49,26 @@ def _refuse_unused(task: str, copying: bool, given: dict[str, object]) -> None:
         raise SynthError("the illusion task needs clips; add --stimuli FOLDER, such as one from synth find")
 
 
+def _listing(task: str, stimuli: Path) -> Path:
+    """A folder from ``synth find`` also holds each phrase as a loop, and its table lists the phrases."""
+    if task != "illusion":
+        return stimuli
+    from synth.workflows.scoring.find import TABLE
+
+    return stimuli / TABLE if (stimuli / TABLE).is_file() else stimuli
+
+
+def _build(scratch: Path, seed: int, options: dict[str, Any]) -> gathering.Gathered:
+    from synth.workflows.dichotic.build import dichotic
+
+    given = {name: value for name, value in options.items() if value is not None}
+    try:
+        rows, failures = dichotic(scratch, seed=seed, **given), []
+    except BatchError as error:
+        rows, failures = error.results, error.failures
+    return gathering.keep_analysable(rows, failures, scratch)
+
+
 def new_study(
     task: str,
     folder: PathLike,
@@ -66,6 +87,7 @@ def new_study(
     A dichotic study copies the set ``stimuli``, or builds one from ``count`` melodies of ``corpus`` as
     :func:`synth.dichotic` does. An illusion study copies the clips in ``stimuli``, and the clip ``demo``. An
     intonation study synthesises its pairs as it runs. ``force`` never replaces a study that has data.
+    Melodies or clips that cannot be used are left out: the study is made, and a ``BatchError`` names them.
 
     >>> new_study("dichotic", "attention", conditions="short,control", seed=1).conditions
     ['short', 'control']
@@ -80,27 +102,26 @@ def new_study(
     folder, seed = Path(folder), choose_seed(seed)
     names = conditions.split(",") if isinstance(conditions, str) else conditions
     with create.staging(folder, force=force) as scratch:
-        if stimuli is None and task == "dichotic":
-            from synth.workflows.dichotic.build import DEFAULT_CORPUS, dichotic
-
-            corpus = DEFAULT_CORPUS if corpus is None else corpus
-            dichotic(scratch, corpus=corpus, conditions=conditions, count=count, seed=seed, jobs=jobs)
-            stimuli, names = scratch, None
-        elif stimuli is not None and task == "illusion":
-            from synth.workflows.scoring.find import TABLE
-
-            # A folder from ``synth find`` also holds each phrase as a loop, and its table lists the phrases.
-            stimuli = Path(stimuli, TABLE) if Path(stimuli, TABLE).is_file() else stimuli
-        rows = [] if stimuli is None else create.gather(task, Path(stimuli), scratch, demo)
+        if stimuli is not None:
+            rows, failures = gathering.copy_stimuli(task, _listing(task, Path(stimuli)), scratch, demo)
+        elif task == "dichotic":
+            (rows, failures), names = _build(scratch, seed, building), None
+        else:
+            rows, failures = [], []
         study = create.publish(
             task, folder, scratch, rows, conditions=names, demo=demo is not None, seed=seed, force=force
         )
     if task == "illusion" and demo is None:
-        logger.info(f"There is no demonstration clip; to have one, set trials.demo in {SETTINGS_FILE}.")
+        logger.info(
+            f"There is no demonstration clip; to have one, name a clip as trials.demo in {SETTINGS_FILE}."
+        )
     groups, trials = study.conditions, len(plan(study, 1, study.conditions[0]))
-    return NewStudy(
+    made = NewStudy(
         task, folder, folder / SETTINGS_FILE, seed, len(study.stimuli), [*filter(None, groups)], trials
     )
+    if failures:
+        raise BatchError(failures, made)
+    return made
 
 
 def serve_study(
