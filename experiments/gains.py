@@ -102,7 +102,7 @@ def trade_musicality(corpus: str, out: Path) -> None:
         except synth.BatchError as error:
             made = error.results
         if made:
-            points.append(np.mean([(each.musicality, each.gain_bits) for each in made], axis=0))
+            points.append(np.array([(each.musicality, each.gain_bits) for each in made]).mean(axis=0))
             print(f"| {floor} | {len(made)} | {points[-1][0]:.2f} | {points[-1][1]:.2f} |", flush=True)
     figure = new_figure(5, 3.4)
     axes = figure.subplots()

@@ -149,6 +149,7 @@ def test_json_serves_as_params_and_matlab_gets_the_same_numbers(cli, tune):
         (["--plot", "a.doc"], ".png"),
         (["--params", "tune.mid"], "not valid JSON"),
         (["--prior", "tune.mid"], "own prior"),
+        (["--beta", 0.1], "--distribution gmm"),
         (["--prior", "chorales", "--prior-length", 4], "twice"),
     ],
 )

@@ -114,7 +114,8 @@ def _with_priors(jobs: list[Job], pool: list[Job], name: str) -> Iterator[Job | 
             yield from _pooled(members, alike, name)
         else:
             yield SynthError(
-                f"{name}: has no {', '.join(features)} for a prior; choose the features with --feature"
+                f"{name}: has no {', '.join(features)} for the prior of {members[0].series.source}; "
+                "choose the features with --feature"
             )
 
 

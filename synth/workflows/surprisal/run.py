@@ -88,10 +88,12 @@ def surprisal_reports(
         if beliefs and Path(out).suffix.lower() == ".csv":
             raise SynthError(f"{out}: a CSV file cannot hold the belief matrix; write .json or .mat")
     stored, given = read_params(params) if params is not None else ({}, None)
-    options = stored | {name: value for name, value in options.items() if value is not None}
+    chosen = {name: value for name, value in options.items() if value is not None}
+    options = stored | chosen
     if isinstance(options.get("hazard"), str | os.PathLike):
         options["hazard"] = read_table(options["hazard"]).series()[1].ravel()
-    Model(**options)
+    if "gmm" not in Model(**options).distribution and chosen.keys() & {"beta", "max_components"}:
+        raise SynthError("--beta and --max-components shape a mixture: add --distribution gmm, or omit them")
     own, pooled = prior == "self" or prior_length is not None, prior not in (None, "self")
     if own + pooled + (given is not None) > 1:
         raise SynthError(
