@@ -3,6 +3,7 @@
 import re
 import shlex
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -26,22 +27,37 @@ def blocks(section, language):
 
 def take_part(folder, answer, listeners):
     with serving(folder) as server, closing(httpx.Client(base_url=server.url, timeout=60)) as client:
-        for _ in range(listeners):
-            visitor = Visitor(client).pass_checks()
+        for number in range(listeners):
+            visitor = Visitor(client, participant=str(number)).pass_checks()
             while visitor.step["step"] == "trial":
                 path = f"trials/{visitor.step['trial']}"
                 samples, rate = samples_of(visitor.get(f"{path}/sounds/0").content)
                 visitor.put(path, **answer(samples, len(samples) / rate)).raise_for_status()
 
 
-def follow(cli, section, answer):
+def follow(cli, section, answer, listeners):
+    """Run the section's commands, and return what each one printed."""
+    printed = []
     for line in blocks(section, "sh").splitlines():
         arguments = shlex.split(line)[1:]
         if arguments[:2] == ["study", "serve"]:
-            take_part(Path(arguments[2]).absolute(), answer, listeners=6)
+            take_part(Path(arguments[2]).absolute(), answer, listeners)
         else:
             run = cli(*arguments)
             assert run.code == 0, f"{line}\n{run.err}"
+            printed.append(run.out)
+    return printed
+
+
+@cache
+def sounds_in(table):
+    """The rows of a table of sound files, by the samples of each."""
+    rows = pd.read_csv(table).itertuples()
+    return {hash(soundfile.read(table.parent / row.file)[0].tobytes()): row for row in rows}
+
+
+def recognise(samples, table):
+    return sounds_in(Path(table).absolute()).get(hash(samples.tobytes()))
 
 
 @pytest.fixture
@@ -52,29 +68,56 @@ def tunes(tmp_path):
 
 
 def test_a_dichotic_study(cli, tunes):
-    follow(
-        cli, DICHOTIC, lambda _, seconds: {"values": np.resize([-1, 0, 1], int(seconds / 0.05) + 1).tolist()}
-    )
+    """Listeners turn to the synthesised ear at the top level, away from it at the lowest, and else wander."""
+    random, manifest = np.random.default_rng(0), "attention/stimuli/manifest.csv"
+
+    def answer(samples, seconds):
+        as_filed = recognise(samples, manifest)
+        row = as_filed or recognise(samples[:, ::-1], manifest)
+        side = 1 if (row.synth_ear == "right") == bool(as_filed) else -1
+        values = random.integers(-1, 2, int(seconds / 0.05) + 1)
+        if pull := round(row.target_bits / 0.75) - 1:
+            values[int(row.onset_s / 0.05) :] = pull * side
+        return {"values": values.tolist()}
+
+    shown, _, simulated, status, _, _ = follow(cli, DICHOTIC, answer, listeners=9)
+    assert "mélodie 3.mid" in shown and "Power in 50" in simulated and "9 of 9" in status
     trials = pd.read_csv("attention/export/trials.csv")
     levels = trials.groupby("condition")["gain_bits"].mean()
-    assert len(trials) == 6 * 8 and levels.tolist() == pytest.approx([0, 0.75, 1.5], abs=0.05)
-    assert "target:1.5" in Path("attention/analysis/report.html").read_text(encoding="utf-8")
+    assert len(trials) == 9 * 8 and levels.tolist() == pytest.approx([0, 0.75, 1.5], abs=0.05)
+    effects = pd.read_csv("attention/analysis/effects.csv").query("effect == 'total'").set_index("term")
+    assert effects.loc[levels.index, "estimate"].tolist() == pytest.approx([-0.5, 0, 0.5], abs=0.05)
+    assert effects.loc[levels.index, "p"].notna().all()
+    for report in re.findall(r"`(attention/\S+\.html)`", DICHOTIC):
+        assert "target:1.5" in Path(report).read_text(encoding="utf-8")
 
 
 def test_a_model_from_a_long_recording(cli):
+    """Listeners prefer the less steady phrases, unlike the shipped model, and the new model learns that."""
     random, phrases = np.random.default_rng(0), []
-    for steadiness in random.permutation(np.linspace(0, 1, 34)):
-        write_clip(Path("clip.wav"), steadiness, random)
-        phrases += [soundfile.read("clip.wav")[0], np.zeros(RATE // 2)]
+    steadiness = random.permutation(np.linspace(0, 1, 34))
+    for value in steadiness:
+        write_clip(Path("clip.wav"), value, random)
+        phrases.append(np.append(soundfile.read("clip.wav")[0], np.zeros(RATE // 2)))
     soundfile.write("lecture.wav", np.concatenate(phrases), RATE)
+    ends = np.cumsum([len(phrase) / RATE for phrase in phrases])
+
+    def steadiness_of(start_s, end_s):
+        return steadiness[np.searchsorted(ends, (float(start_s) + float(end_s)) / 2)]
 
     def answer(samples, seconds):
-        rating = 0.05 + 0.8 * (len(samples) // 160 % 2)
+        row = recognise(samples, "phrases/found.csv")
+        rating = 0.8 * (1 - steadiness_of(row.start_s, row.end_s))
         return {"values": [rating] * (int((8 * seconds + 7) / 0.1) + 1), "rating": rating}
 
-    follow(cli, ILLUSION, answer)
+    before, *_, after = follow(cli, ILLUSION, answer, listeners=6)
     assert pd.read_csv("ratings/export/ratings.csv")["file"].value_counts().tolist() == [3] * 30
-    assert synth.load_model("model.json").task == "illusion" and Path("model.html").exists()
+    assert len(list(Path("phrases/loops").iterdir())) == 30 and Path("model.html").exists()
+    shipped, trained = (
+        np.mean([steadiness_of(*line.split()[2:4]) for line in table.splitlines()[1:6]])
+        for table in (before, after)
+    )
+    assert trained < 0.35 < shipped
 
 
 def test_surprisal_in_pandas(cli, tunes):
@@ -83,3 +126,8 @@ def test_surprisal_in_pandas(cli, tunes):
     notes = sum(map(len, synth.load_corpus("chorales").melodies[:4]))
     assert names["regressors"].shape == (notes, 4) and names["regressors"].notna().all(axis=None)
     assert len(names["by_melody"]) == 4 and not names["table"]["in_prior"].any()
+
+    first, earlier = synth.load_corpus("chorales").melodies[0], names["regressors"]
+    Path("tunes/mélodie 0.mid").write_bytes(midi_bytes(first[:20]))
+    exec(blocks(PANDAS, "python"), names)
+    pd.testing.assert_frame_equal(names["regressors"][:20], earlier[:20])

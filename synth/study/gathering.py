@@ -22,8 +22,10 @@ Gathered = tuple[list[Row], list[SynthError]]
 
 
 def _clip(folder: Path, path: Path) -> Row:
-    row = checked_row({"file": path.relative_to(folder).as_posix()}, folder, "illusion", str(path))
-    return _measured(row, path, "illusion")
+    file = path.relative_to(folder).as_posix()
+    if file != file.strip():
+        raise SynthError(f"{path}: starts with a space, which a table cannot keep; rename it")
+    return _measured(checked_row({"file": file}, folder, "illusion", str(path)), path, "illusion")
 
 
 def _measured(row: Row, path: Path, task: str) -> Row:

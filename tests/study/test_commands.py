@@ -65,7 +65,7 @@ def test_new_names_damaged_and_short_melodies_and_uses_the_rest(cli, tmp_path):
 
 def test_new_names_every_bad_clip_and_uses_the_rest(cli, tmp_path):
     (tmp_path / "clips").mkdir()
-    for name, level, seconds in (("good", 0.1, 1), ("silent", 0, 1), ("long", 0.1, 31)):
+    for name, level, seconds in (("good", 0.1, 1), ("silent", 0, 1), ("long", 0.1, 31), (" b", 0.1, 1)):
         soundfile.write(tmp_path / f"clips/{name}.wav", np.full(8000 * seconds, level, float), 8000)
     run = cli("study", "new", "illusion", "s", "--stimuli", "clips")
     assert run.code == 1 and "silent.wav: is silent" in run.err and "long.wav: lasts 31.0 s" in run.err
