@@ -21,6 +21,8 @@ _DELIMITERS = ("\t", ";", ",", " ")
 _NUMERIC = re.compile(r"[+\-−]?([.,]?\d\S*|inf)", re.IGNORECASE)
 _COMMA_NUMBER = re.compile(r"[+\-−]?(0|[1-9]\d*)(,\d+(e[+-]?\d+)?)?|nan|na|\"\"", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+#: Not missing values, but they must not pass for a header either.
+_PLACEHOLDER = re.compile(r"[-–.]?|\?+|none|missing", re.IGNORECASE)
 #: Names such as f0 or a1 are columns, unless other rows have notes too.
 _COLUMN_OR_NOTE = re.compile(r"[A-G][0-2]", re.IGNORECASE)
 
@@ -124,7 +126,8 @@ def _first_data_row(rows: list[Row], usual: int, delimiter: str) -> int | None:
         if names and noted == 1 and n + 1 < len(rows):
             continue
         full = 1 < usual <= _extent(cells) and delimiter != " "
-        if _mostly_values(cells) or (full and any(map(_NUMERIC.fullmatch, words))):
+        unfilled = n > 0 and _extent(cells) >= usual and all(map(_PLACEHOLDER.fullmatch, cells))
+        if _mostly_values(cells) or unfilled or (full and any(map(_NUMERIC.fullmatch, words))):
             return n
     return None
 
@@ -143,6 +146,19 @@ def _header_among(above: list[Row], usual: int, cells_below: int, delimiter: str
     if usual == 1 and len(found) > 1 and " " not in found[-2][1][0] and re.search(r" \d", found[-1][1][0]):
         found.pop()
     return found[-1] if found else None
+
+
+def _header_of_labelled_rows(rows: list[Row], start: int, lines: list[str]) -> Row | None:
+    """The header that pandas gives unnamed columns, or R's, which has no cell above the row labels."""
+    line, cells = rows[start]
+    labels = [row[0] for _, row in rows[start : start + 2]]
+    if labels == ["", "0"] and cells[1:] == [str(n) for n in range(len(cells) - 1)]:
+        return rows[start]
+    if start and lines[line - 1].startswith('"1"'):
+        above, names = rows[start - 1]
+        if len(names) == len(cells) - 1 and labels == ["1", "2"]:
+            return above, ["", *names]
+    return None
 
 
 def _has_decimal_commas(path: str, lines: list[str], first: int, *, named: bool) -> bool:
@@ -175,7 +191,8 @@ def _by_contents(path: str, data: bytes, lines: list[str], hints: Collection[str
     if start is None:
         return _headed(path, data, delimiter, next(row for row in rows if _extent(row[1]) >= usual))
     first, cells = rows[start]
-    if header := _header_among(rows[:start], usual, len(cells), delimiter):
+    header = _header_among(rows[:start], usual, len(cells), delimiter)
+    if header := header or _header_of_labelled_rows(rows, start, lines):
         return _headed(path, data, delimiter, header)
     if delimiter in (",", NO_DELIMITER) and _has_decimal_commas(path, lines, first, named=bool(named)):
         if start:

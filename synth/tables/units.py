@@ -23,6 +23,8 @@ def _bare(cell: str) -> str:
 
 def is_units(cells: Sequence[str]) -> bool:
     """Whether most of what a row holds are units, such as ``ms`` or ``(Hz)``, and none of it is a number."""
+    if all(cell.startswith("--") and not cell.strip("-") for cell in cells):  # A line under the names.
+        return True
     filled = [cell for cell in cells if _bare(cell).strip("-")]
     units = [
         cell
