@@ -7,16 +7,13 @@ a fermata and plays interleaved voices one after another, all without an error.
 import re
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import lru_cache
 
 from synth.errors import SynthError
-from synth.files import PathLike, read_bytes
+from synth.files import PathLike
 from synth.melody.abc_fields import ACCIDENTALS, Settings
 from synth.melody.names import natural_pitch
-from synth.melody.notation import Written, sounding
+from synth.melody.notation import Written, numbered_lines, sounding
 from synth.melody.parts import Part
-
-MAX_ABC_BYTES = 5_000_000
 
 _LENGTH = r"\d{0,4}(?:/\d{1,4}|/{0,6})"
 _NOTE = re.compile(rf"(\^\^?|__?|=)?([A-Ga-g])([,']*)({_LENGTH})(\s*\.?-)?")
@@ -37,7 +34,14 @@ _TOKEN = re.compile(
 _FIELD = re.compile(r"(?![A-Ga-g]:[|:])([A-Za-z+]):(.*)")
 _PROPAGATION = re.compile(r"(?:%%|I:)\s*propagate-accidentals\s+(not|octave|pitch)")
 
-Lines = list[tuple[int, str]]
+
+@dataclass(frozen=True)
+class Tune:
+    """The numbered lines of one tune, and its place in its file, from 1."""
+
+    path: PathLike
+    number: int
+    lines: list[tuple[int, str]]
 
 
 def _multiple(text: str) -> Fraction:
@@ -99,7 +103,7 @@ class _Voice:
         self.scale(2 - first, 1)
 
 
-class _Tune:
+class _Score:
     def __init__(self) -> None:
         self.defaults = Settings()
         self.voices: dict[str, _Voice] = {}
@@ -181,35 +185,30 @@ class _Tune:
             raise ValueError(f"{token.string[token.start() :][:12]!r} is out of place")
 
 
-@lru_cache(maxsize=1)
-def _split(data: bytes) -> list[Lines]:
-    """The numbered lines of each tune, behind those fields of the file's header that all tunes share."""
-    blocks: list[Lines] = [[]]
-    for number, line in enumerate(re.split(r"\r\n?|\n", data.decode("utf-8-sig", errors="replace")), 1):
+def split_tunes(path: PathLike) -> list[Tune]:
+    """The tunes of an ABC file, each behind those fields of the file's header that all share."""
+    blocks: list[list[tuple[int, str]]] = [[]]
+    for number, line in numbered_lines(path):
         if line.lstrip().startswith("X:"):
             blocks.append([])
         blocks[-1].append((number, line.strip()))
     shared = [entry for entry in blocks[0] if entry[1].startswith(("L:", "M:", "I:", "%%"))]
-    return [shared + block for block in blocks[1:]] or blocks
+    tunes = [shared + block for block in blocks[1:]] or blocks
+    return [Tune(path, number, lines) for number, lines in enumerate(tunes, 1)]
 
 
-def count_tunes(path: PathLike) -> int:
-    """How many tunes an ABC file holds."""
-    return len(_split(read_bytes(path, limit=MAX_ABC_BYTES)))
-
-
-def read_parts(path: PathLike, number: int = 1) -> list[Part]:
-    """The voices of one tune in an ABC file, counted from 1 by its place there."""
-    tunes = _split(read_bytes(path, limit=MAX_ABC_BYTES))
-    if not 1 <= number <= len(tunes):
-        raise SynthError(f"{path}: has no tune {number}; use a number from 1 to {len(tunes)}")
-    tune = _Tune()
-    for line_number, line in tunes[number - 1]:
+def read_parts(tune: Tune) -> list[Part]:
+    """The voices of a tune."""
+    path, score = tune.path, _Score()
+    for line_number, line in tune.lines:
         try:
-            tune.read(line)
+            score.read(line)
         except (ValueError, ArithmeticError) as error:
             cause = error if isinstance(error, ValueError) else "a length is impossible"
             raise SynthError(f"{path}, line {line_number}: is not valid ABC ({cause}); correct it") from error
-    if not tune.in_body:
-        raise SynthError(f"{path}: tune {number} has no K: line, so it is not ABC or is cut short; check it")
-    return [sounding(voice.name, voice.notes, tune.tempi) for voice in tune.voices.values() if voice.notes]
+    if not score.in_body:
+        raise SynthError(
+            f"{path}: tune {tune.number} has no K: line, so is not ABC or is cut short; check it"
+        )
+    voices = score.voices.values()
+    return [sounding(voice.name, voice.notes, score.tempi) for voice in voices if voice.notes]

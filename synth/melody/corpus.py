@@ -15,11 +15,11 @@ from urllib.parse import quote, unquote
 from synth import tables
 from synth.errors import BatchError, SynthError
 from synth.files import PathLike, files_in
-from synth.melody.abc import count_tunes
+from synth.melody.abc import Tune, split_tunes
 from synth.melody.excerpts import excerpts
 from synth.melody.melody import Melody
 from synth.melody.named import definitions, named_melodies
-from synth.melody.read import ABC_SUFFIX, SUFFIXES, Reading, announce, check_single_line, read_line
+from synth.melody.read import ABC_SUFFIX, SUFFIXES, Reading, announce, check_single_line, read_line, read_tune
 from synth.parallel import attempt, run_batch
 
 DEFAULT_CORPUS = "chorales"
@@ -33,8 +33,8 @@ _PAPERWORK = re.compile(
 )
 
 #: Starting the workers takes about as long as parsing this many bytes of MIDI.
-_BYTES_WORTH_WORKERS = 500_000
-_COST_PER_BYTE = {".mxl": 8, ".abc": 3, ".xml": 0.4, ".musicxml": 0.4}
+_BYTES_WORTH_WORKERS = 1_000_000
+_COST_PER_BYTE = {".mxl": 5, ".abc": 8, ".krn": 3, ".kern": 3, ".xml": 0.3, ".musicxml": 0.3}
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,9 @@ def _named(name: str, part: int | str | None) -> list[Melody]:
     return named_melodies(name)
 
 
-def _load(source: PathLike | Melody, part: int | str | None) -> Reading:
+def _load(source: PathLike | Melody | Tune, part: int | str | None) -> Reading:
+    if isinstance(source, Tune):
+        return read_tune(source, part)
     if isinstance(source, Melody):
         check_single_line(source.source or "melody", part)
         return Reading(source)
@@ -109,15 +111,15 @@ def _parsing_cost(source: PathLike | Melody) -> int:
     if isinstance(source, Melody) or not os.path.isfile(source):  # noqa: PTH113
         return 0
     size, suffix = Path(source).stat().st_size, Path(source).suffix.lower()
-    return int(size * _COST_PER_BYTE.get(suffix, 0.1 if suffix in tables.SUFFIXES else 1))
+    return int(size * _COST_PER_BYTE.get(suffix, 0.3 if suffix in tables.SUFFIXES else 1))
 
 
-def _tunes(source: PathLike | Melody) -> list[PathLike | Melody]:
+def _tunes(source: PathLike | Melody) -> Sequence[PathLike | Melody | Tune]:
     """``source``, or each of its tunes if it is an ABC file of several."""
     if not isinstance(source, Melody) and Path(source).suffix.lower() == ABC_SUFFIX:
-        count = attempt(count_tunes, source)
-        if isinstance(count, int) and count > 1:
-            return [f"{source}#tune={n}" for n in range(1, count + 1)]
+        tunes = attempt(split_tunes, source)
+        if isinstance(tunes, list) and len(tunes) > 1:
+            return tunes
     return [source]
 
 

@@ -11,12 +11,10 @@ from functools import lru_cache
 from itertools import groupby
 
 from synth.errors import SynthError
-from synth.files import PathLike, read_bytes
+from synth.files import PathLike
 from synth.melody.names import natural_pitch
-from synth.melody.notation import Written, sounding
+from synth.melody.notation import Written, numbered_lines, sounding
 from synth.melody.parts import Part
-
-MAX_KERN_BYTES = 5_000_000
 
 _LENGTH = re.compile(r"([0-9]{1,6})(?:%([0-9]{1,6}))?")
 _PITCH = re.compile(r"([a-gA-G])\1*")
@@ -130,8 +128,7 @@ class _Score:
 def read_parts(path: PathLike) -> list[Part]:
     """The staves of a kern file, from the top. Its sections follow each other as they are written."""
     score = _Score()
-    text = read_bytes(path, limit=MAX_KERN_BYTES).decode("utf-8-sig", errors="replace")
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for number, line in numbered_lines(path):
         if line.strip() and not line.startswith("!"):
             try:
                 score.read(re.split(r" *\t\s*", line.strip()))

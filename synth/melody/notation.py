@@ -1,12 +1,16 @@
 """From written notes to sounding ones: the rules that MusicXML, kern and ABC share."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
+from synth.files import PathLike, read_bytes
 from synth.melody.parts import Note, Part
+
+MAX_TEXT_SCORE_BYTES = 5_000_000
 
 #: Quarter notes a minute until a score says otherwise, as in MIDI.
 DEFAULT_TEMPO = 120.0
@@ -20,6 +24,12 @@ class Written:
     end: Fraction
     pitch: float
     tied: bool = False
+
+
+def numbered_lines(path: PathLike) -> Iterator[tuple[int, str]]:
+    """The lines of a kern or ABC file. Notes are ASCII, so a title in another encoding does no harm."""
+    text = read_bytes(path, limit=MAX_TEXT_SCORE_BYTES).decode("utf-8-sig", errors="replace")
+    return enumerate(re.split(r"\r\n?|\n", text), 1)
 
 
 def _merge_ties(notes: Sequence[Written]) -> list[Written]:

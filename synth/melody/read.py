@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synth import tables
 from synth.errors import SynthError
 from synth.files import PathLike
-from synth.melody import abc, kern, midi
+from synth.melody import abc, kern, midi, musicxml
 from synth.melody.melody import Melody
 from synth.melody.parts import Part, choose_part, list_parts, top_line
 from synth.melody.text import read_text_melody
@@ -29,15 +29,11 @@ class Reading:
     notice: str = ""
 
 
-def _parts(path: PathLike, suffix: str, tune: int) -> list[Part]:
+def _parts(path: PathLike, suffix: str) -> list[Part]:
     if suffix in midi.SUFFIXES:
         return midi.read_parts(path)
     if suffix in KERN_SUFFIXES:
         return kern.read_parts(path)
-    if suffix == ABC_SUFFIX:
-        return abc.read_parts(path, tune)
-    from synth.melody import musicxml
-
     return musicxml.read_parts(path)
 
 
@@ -47,33 +43,51 @@ def check_single_line(source: PathLike, part: int | str | None) -> None:
         raise SynthError(f"{source}: has one line of notes, and no part {part!r}; leave out --part")
 
 
-def read_line(path: PathLike, part: int | str | None = None, tune: int | None = None) -> Reading:
-    """As :func:`read_melody`, but leaves the notice to the caller. ``tune`` picks one from an ABC file."""
-    source, suffix = str(path), Path(path).suffix.lower()
-    if suffix not in SUFFIXES:
-        raise SynthError(f"{path}: is not a melody file; use one of {', '.join(sorted(SUFFIXES))}")
-    if tune is not None and suffix != ABC_SUFFIX:
-        raise SynthError(f"{path}: only an ABC file has tunes to choose from; leave out #tune")
-    if suffix in tables.SUFFIXES:
-        check_single_line(path, part)
-        return Reading(read_text_melody(path))
-    parts = _parts(path, suffix, 1 if tune is None else tune)
+def _reduce(parts: list[Part], part: int | str | None, source: str) -> Reading:
     if parts and part is not None:
         parts = [choose_part(parts, part, source)]
     notes = [note for staff in parts for note in staff.notes]
     if not notes:
-        raise SynthError(f"{path}: holds no pitched notes; check that it is the right file and part")
+        raise SynthError(f"{source}: holds no pitched notes; check that it is the right file and part")
     if not all(-1 < note.pitch < 128 for note in notes):
-        raise SynthError(f"{path}: has a note outside MIDI's range of 0 to 127; correct its octave")
+        raise SynthError(f"{source}: has a note outside MIDI's range of 0 to 127; correct its octave")
     melody = top_line(parts, source)
-    notices = []
-    if suffix == ABC_SUFFIX and tune is None and (count := abc.count_tunes(path)) > 1:
-        notices.append(f"has {count} tunes, so the first is used; add #tune=N to its name for another")
     if len(parts) > 1:
-        notices.append(f"has several parts, so the top line is used; --part takes {list_parts(parts)}")
-    elif len(melody) < len(notes):
-        notices.append("has chords, so the top line is used")
-    return Reading(melody, "; it ".join(notices))
+        return Reading(
+            melody, f"has several parts, so the top line is used; --part takes {list_parts(parts)}"
+        )
+    return Reading(melody, "has chords, so the top line is used" if len(melody) < len(notes) else "")
+
+
+def read_tune(tune: abc.Tune, part: int | str | None) -> Reading:
+    """One of the tunes of an ABC file, under the name that reads it again."""
+    return _reduce(abc.read_parts(tune), part, f"{tune.path}#tune={tune.number}")
+
+
+def _read_abc(path: PathLike, part: int | str | None, number: int | None) -> Reading:
+    tunes = abc.split_tunes(path)
+    if number is not None and not 1 <= number <= len(tunes):
+        raise SynthError(f"{path}: has no tune {number}; use a number from 1 to {len(tunes)}")
+    reading = _reduce(abc.read_parts(tunes[(number or 1) - 1]), part, str(path))
+    if number is None and len(tunes) > 1:
+        notice = f"has {len(tunes)} tunes, so the first is used; add #tune=N to its name for another"
+        return replace(reading, notice="; it ".join(filter(None, [notice, reading.notice])))
+    return reading
+
+
+def read_line(path: PathLike, part: int | str | None = None, tune: int | None = None) -> Reading:
+    """As :func:`read_melody`, but leaves the notice to the caller. ``tune`` picks one from an ABC file."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise SynthError(f"{path}: is not a melody file; use one of {', '.join(sorted(SUFFIXES))}")
+    if suffix == ABC_SUFFIX:
+        return _read_abc(path, part, tune)
+    if tune is not None:
+        raise SynthError(f"{path}: only an ABC file has tunes to choose from; leave out #tune")
+    if suffix in tables.SUFFIXES:
+        check_single_line(path, part)
+        return Reading(read_text_melody(path))
+    return _reduce(_parts(path, suffix), part, str(path))
 
 
 def announce(readings: Sequence[Reading]) -> list[Melody]:
