@@ -47,10 +47,11 @@ def _smoothed(values: NDArray[Any], key: int, seconds: float) -> NDArray[Any]:
     """A running mean of ``values`` over ``seconds``, or over four of the key's periods if that is longer."""
     window = np.hanning(_frames(max(seconds, 4 / float(midi_to_hz(key)))))
     # scipy.signal has this convolution, but importing it takes longer than making a melody's takes.
-    size, lag = fft.next_fast_len(len(values) + len(window)), (len(window) - 1) // 2
-    spectra = fft.fft([values, np.ones(len(values))], size) * fft.fft(window, size)
-    sums, weights = fft.ifft(spectra)[:, lag : lag + len(values)]
-    return np.asarray((sums if np.iscomplexobj(values) else sums.real) / weights.real)
+    size, lags = fft.next_fast_len(len(values) + len(window)), np.arange(len(values)) + (len(window) - 1) // 2
+    sums = fft.ifft(fft.fft(values, size) * fft.fft(window, size))[lags]
+    area = np.cumsum(np.pad(window, (0, len(values))))
+    inside = area[lags] - np.append(np.zeros(len(values)), area)[lags]
+    return np.asarray((sums if np.iscomplexobj(values) else sums.real) / inside)
 
 
 def _envelope(power: Floats, key: int) -> Floats:

@@ -27,6 +27,7 @@ OUTPUT_SUFFIXES = (".wav", ".flac")
 MAX_SAMPLES = 100_000_000
 
 _FULL_SCALE = 32768
+_FRAMES_AT_ONCE = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,14 +122,18 @@ def check_output(path: PathLike) -> None:
 def sound_bytes(sound: Sound, suffix: str = ".wav") -> bytes:
     """The contents of a 16-bit WAV or FLAC file. There is no dither, and clipping is refused."""
     check_output(f"sound{suffix}")
-    scaled = sound.samples * _FULL_SCALE
-    peak = np.maximum(scaled.max(initial=0), -scaled.min(initial=0)) / _FULL_SCALE
+    peak = np.maximum(sound.samples.max(initial=0), -sound.samples.min(initial=0))
     if not peak <= 1:
         raise SynthError(f"the sound peaks at {peak:.3g} times full scale and would clip; lower its level")
-    np.minimum(np.rint(scaled, out=scaled), _FULL_SCALE - 1, out=scaled)
     buffer = io.BytesIO()
     try:
-        soundfile.write(buffer, scaled.astype(np.int16), sound.rate, format=suffix[1:], subtype="PCM_16")
+        with soundfile.SoundFile(
+            buffer, "w", sound.rate, sound.channels, "PCM_16", format=suffix[1:]
+        ) as file:
+            for start in range(0, len(sound.samples), _FRAMES_AT_ONCE):
+                scaled = sound.samples[start : start + _FRAMES_AT_ONCE] * _FULL_SCALE
+                np.minimum(np.rint(scaled, out=scaled), _FULL_SCALE - 1, out=scaled)
+                file.write(scaled.astype(np.int16))
     except soundfile.LibsndfileError as error:
         raise SynthError(
             f"{suffix} cannot hold {sound.channels} channels at {sound.rate} Hz; use .wav"
