@@ -147,20 +147,16 @@ class KernelMachine(PlainData):
 
 
 class Network(PlainData):
-    """One hidden layer (``hidden_weights`` is inputs x units) and one linear output."""
+    """One logistic hidden layer (``hidden_weights`` is inputs x units) and one linear output."""
 
     kind: Literal["network"] = "network"
-    activation: Literal["tanh", "logistic", "relu"] = "tanh"
     hidden_weights: Matrix
     hidden_biases: Vector
     weights: Vector
     intercept: float = 0.0
 
     def __call__(self, z: Floats) -> Floats:
-        net = z @ self.hidden_weights + self.hidden_biases
-        if self.activation == "relu":
-            return np.maximum(net, 0) @ self.weights + self.intercept
-        return (np.tanh(net) if self.activation == "tanh" else logistic(net)) @ self.weights + self.intercept
+        return logistic(z @ self.hidden_weights + self.hidden_biases) @ self.weights + self.intercept
 
 
 Estimator = Annotated[Linear | Interactions | KernelMachine | Network, Field(discriminator="kind")]

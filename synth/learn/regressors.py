@@ -7,32 +7,25 @@ import numpy as np
 
 from synth.arrays import Floats
 from synth.errors import SynthError, check_choice
-from synth.learn.predictors import (
-    Interactions,
-    Linear,
-    Network,
-    Predictor,
-    Projection,
-    Scaler,
-    pairwise_terms,
-)
+from synth.learn.predictors import Interactions, Network, Predictor, Projection, Scaler, pairwise_terms
 from synth.seeds import stream
 
-REGRESSORS = ("linear", "interactions", "network")
+REGRESSORS = ("interactions", "network")
+VARIANCE = 0.99
 EPOCHS = 300
 
 
-def principal_components(z: Floats, variance: float) -> Projection:
-    """The fewest components that explain the share ``variance`` (below 1) of the standardised features."""
+def _principal_components(z: Floats) -> Projection:
+    """The fewest components that explain ``VARIANCE`` of the standardised features."""
     from sklearn.decomposition import PCA
 
     if not np.ptp(z, axis=0).any():
         raise SynthError("every example has the same features; add examples that differ")
-    fitted = PCA(variance, svd_solver="full").fit(z)
+    fitted = PCA(VARIANCE, svd_solver="full").fit(z)
     return Projection(mean=fitted.mean_, components=fitted.components_)
 
 
-def _network(z: Floats, y: Floats, weights: Floats | None, penalty: float, seed: int) -> Network:
+def _network(z: Floats, y: Floats, seed: int) -> Network:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPRegressor
 
@@ -42,7 +35,7 @@ def _network(z: Floats, y: Floats, weights: Floats | None, penalty: float, seed:
         solver="sgd",
         learning_rate="adaptive",
         learning_rate_init=0.1,
-        alpha=penalty,
+        alpha=0,
         max_iter=EPOCHS,
         tol=1e-6,
         random_state=int(stream(seed, "network").integers(2**31)),
@@ -50,9 +43,8 @@ def _network(z: Floats, y: Floats, weights: Floats | None, penalty: float, seed:
     with warnings.catch_warnings():
         # The paper trains for a fixed number of epochs, converged or not.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        fitted.fit(z, y, sample_weight=weights)
+        fitted.fit(z, y)
     return Network(
-        activation="logistic",
         hidden_weights=fitted.coefs_[0],
         hidden_biases=fitted.intercepts_[0],
         weights=fitted.coefs_[1][:, 0],
@@ -60,38 +52,24 @@ def _network(z: Floats, y: Floats, weights: Floats | None, penalty: float, seed:
     )
 
 
-def fit_regressor(
-    kind: str,
-    x: Floats,
-    y: Floats,
-    features: Sequence[str],
-    *,
-    variance: float | None = 0.99,
-    penalty: float = 0.0,
-    weights: Floats | None = None,
-    limit: float | None = None,
-    seed: int = 0,
-) -> Predictor:
+def _interactions(z: Floats, y: Floats) -> Interactions:
+    from sklearn.linear_model import LinearRegression
+
+    fitted = LinearRegression().fit(pairwise_terms(z), y)
+    return Interactions(weights=fitted.coef_, intercept=fitted.intercept_)
+
+
+def fit_regressor(kind: str, x: Floats, y: Floats, features: Sequence[str], *, seed: int = 0) -> Predictor:
     """Fit one of ``REGRESSORS`` to ``x`` (examples x ``features``, NaN where undefined) and ratings ``y``.
 
-    The features are standardised, capped at ``limit``, and reduced to the principal components that explain
-    ``variance`` (None keeps the features). ``penalty`` is the L2 strength; ``weights`` weigh the examples.
-    The network has one logistic hidden unit for each input. Predictions are held within 0 to 1.
+    The features are standardised and reduced to their principal components. The network has one logistic
+    hidden unit for each of those. Predictions are held within 0 to 1.
     """
-    from sklearn.linear_model import LinearRegression, Ridge
-
     check_choice("regressor", kind, REGRESSORS)
-    scaler = Scaler.fit(x, limit=limit)
-    projection = None if variance is None else principal_components(scaler(x), variance)
-    z = projection(scaler(x)) if projection else scaler(x)
-    estimator: Linear | Interactions | Network
-    if kind == "network":
-        estimator = _network(z, y, weights, penalty, seed)
-    else:
-        fitted = Ridge(penalty) if penalty else LinearRegression()
-        fitted.fit(z if kind == "linear" else pairwise_terms(z), y, sample_weight=weights)
-        form = Linear if kind == "linear" else Interactions
-        estimator = form(weights=fitted.coef_, intercept=fitted.intercept_)
+    scaler = Scaler.fit(x)
+    projection = _principal_components(scaler(x))
+    z = projection(scaler(x))
+    estimator = _network(z, y, seed) if kind == "network" else _interactions(z, y)
     return Predictor(
         features=tuple(features), scaler=scaler, projection=projection, estimator=estimator, link="clip"
     )

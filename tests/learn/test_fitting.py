@@ -43,11 +43,12 @@ def test_calibration_is_a_logistic_regression_that_never_flips():
 
 
 def test_interactions_recover_a_product_and_components_drop_a_copy():
-    y = 0.5 + 0.05 * Z[:, 0] * Z[:, 2] - 0.02 * Z[:, 1]
-    exact = stored(fit_regressor("interactions", X, y, "abc", variance=None))
-    assert exact.estimator.weights == pytest.approx([0, -0.02, 0, 0, 0.05, 0], abs=1e-9)
-    assert exact(X) == pytest.approx(y)
-    assert fit_regressor("linear", X[:, [0, 1, 2, 2]], y, "abcd").projection.components.shape == (3, 4)
+    components = np.linalg.svd(Z[:, [0, 1, 2, 2]], full_matrices=False).U
+    y = 0.5 + 5 * components[:, 0] * components[:, 2] - 0.02 * Z[:, 1]
+    copied = X[:, [0, 1, 2, 2]]
+    exact = stored(fit_regressor("interactions", copied, y, "abcd"))
+    assert exact.projection.components.shape == (3, 4)
+    assert exact(copied) == pytest.approx(y)
 
 
 def test_the_network_predicts_held_out_ratings():
