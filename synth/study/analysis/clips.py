@@ -47,6 +47,8 @@ def clip_groups(manifest: Mapping[str, Mapping[str, str]], files: pd.Index) -> d
     table = pd.DataFrame(
         [{"folder": str(PurePosixPath(file).parent), **manifest[file]} for file in files], files
     ).drop(columns=["file", "duration_s"], errors="ignore")
+    # Dutch and dutch are one value, spelt as it first was.
+    table = table.apply(lambda cells: cells.groupby(cells.str.casefold()).transform("first"))
     return {
         column: {f"{column}: {value}": own.index for value, own in cells.groupby(cells)}
         for column, cells in table.mask(table == "").items()

@@ -8,6 +8,7 @@ import pandas as pd
 from synth.errors import SynthError
 from synth.files import PathLike
 from synth.tables import read_table
+from synth.tables.table import MISSING
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +19,7 @@ Groups = dict[str, dict[str, list[str]]]
 
 
 def read_groups(path: PathLike, participants: pd.DataFrame) -> Groups:
-    """The groups of each column but ``listener``. An empty cell is in no group.
+    """The groups of each column but ``listener``. An empty cell, or NA, is in no group.
 
     A listener is named as in the study's tables, or by the recruiter's id.
     """
@@ -35,7 +36,7 @@ def read_groups(path: PathLike, participants: pd.DataFrame) -> Groups:
     groups = {}
     for index, column in enumerate(table.header):
         values = [unicodedata.normalize("NFKC", cell).casefold().rstrip(".") for cell in table.text(index)]
-        members = pd.Series(records).groupby(values).sum().drop("", errors="ignore")
+        members = pd.Series(records).groupby(values).sum().drop(list(MISSING), errors="ignore")
         if index == table.index("listener"):
             continue
         if 2 <= len(members) <= MAX_GROUPS:

@@ -116,7 +116,9 @@ def illusion_report(
     subsets = {"all": clips.index} | {
         name: files for members in groups.values() for name, files in members.items()
     }
-    speakers = clips.index.to_series().map(lambda file: design["manifest"][file].get("speaker") or file)
+    speakers = clips.index.to_series().map(
+        lambda file: design["manifest"][file].get("speaker", "").casefold() or file
+    )
     report = _ratings(trials, demo, clips, subsets) + _repetitions(trials, samples, design["trials"])
     if groups:
         table = Table(

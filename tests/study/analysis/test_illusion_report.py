@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from synth.learn.models import save_model, shipped_model
-from synth.study.analysis.clips import clip_ratings, validation
+from synth.study.analysis.clips import clip_groups, clip_ratings, validation
 from synth.workflows.study.analysis import analyse_study, simulate_study
 from tests.study.analysis.studies import HOSTILE, make_study, take_part, text_of
 
@@ -20,6 +20,17 @@ def illusion_study(folder):
 def rater(trial, samples):
     rating = (int(trial["file"][1]) + 1) / 10
     return {"values": (rating * np.arange(samples) / 50).tolist(), "rating": rating}
+
+
+def test_groups_of_clips_ignore_letter_case():
+    manifest = {
+        f"{n}.wav": {"language": name} for n, name in enumerate(["Dutch", "dutch", "Thai", "Thai", ""])
+    }
+    groups = clip_groups(manifest, pd.Index(list(manifest)))["language"]
+    assert {name: list(files) for name, files in groups.items()} == {
+        "language: Dutch": ["0.wav", "1.wav"],
+        "language: Thai": ["2.wav", "3.wav"],
+    }
 
 
 def test_table_6_2_by_hand():

@@ -25,10 +25,10 @@ def test_an_intonation_study_with_groups(tmp_path, cli):
     take_part(study, steady, person="ann")
     take_part(study, lambda *_: {"rating": rng.random()})
     take_part(study, lambda *_: {"rating": 0.5})
-    (tmp_path / "groups.csv").write_text("Listener;musician\nann;Ｙes.\np0002;no\n")
+    (tmp_path / "groups.csv").write_text("Listener;musician\nann;Ｙes.\np0002;no\np0003;N/A\n")
     results = cli("study", "analyse", "s", "--groups", "groups.csv", "--json").json["results"]
     assert [row["listener"] for row in results["exclusions"]] == ["p0003"]
-    musicians = results["tests"][-1]
+    _, _, musicians = results["tests"]
     assert musicians["comparison"] == "SD by musician: no, yes"
     assert musicians["first_mean"] > 0.1 and musicians["second_mean"] == pytest.approx(0)
     trials = pd.read_csv(study / "analysis" / "trials.csv")
