@@ -1,5 +1,6 @@
 """Regressors of ratings from 0 to 1 (Reichel, Kleber and Winkelmann, 2009, section 4.2), as plain data."""
 
+import math
 import warnings
 from collections.abc import Sequence
 
@@ -13,6 +14,8 @@ from synth.seeds import stream
 REGRESSORS = ("interactions", "network")
 VARIANCE = 0.99
 EPOCHS = 300
+#: A batch costs about the same whatever its size, so more answers make the batches larger, not more numerous.
+SMALLEST_BATCH, MOST_BATCHES = 200, 12
 
 
 def _principal_components(z: Floats) -> Projection:
@@ -36,6 +39,7 @@ def _network(z: Floats, y: Floats, seed: int) -> Network:
         learning_rate="adaptive",
         learning_rate_init=0.1,
         alpha=0,
+        batch_size=min(max(math.ceil(len(z) / MOST_BATCHES), SMALLEST_BATCH), len(z)),
         max_iter=EPOCHS,
         tol=1e-6,
         random_state=int(stream(seed, "network").integers(2**31)),
