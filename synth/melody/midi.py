@@ -1,25 +1,30 @@
-"""The notes of MIDI files, in and out.
+"""Standard MIDI files, in and out.
 
-pretty_midi is not used here: it drops tempo changes outside the first track, refuses long files of high
-resolution, and takes memory in proportion to their ticks.
+This uses mido's messages directly. pretty_midi drops tempo changes outside the first track, refuses long
+files of high resolution, and takes memory in proportion to their ticks.
 """
 
 import io
+import struct
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
+import mido
 import numpy as np
+from mido.midifiles.meta import MetaSpec_key_signature, add_meta_spec
 
 from synth.errors import SynthError, check_range
-from synth.files import PathLike
-from synth.melody import smf
+from synth.files import PathLike, read_bytes
 from synth.melody.melody import Melody
 from synth.melody.parts import Note, Part
 
 SUFFIXES = frozenset({".mid", ".midi", ".rmi", ".kar"})
+MAX_MIDI_BYTES = 2_000_000
 
 #: A tick is 0.15 ms, and seven notes a second fall on whole ticks.
 _TICKS_PER_BEAT = 3360
@@ -31,13 +36,24 @@ _RPN_HIGH, _RPN_LOW, _NRPN, _DATA_HIGH, _DATA_LOW = 101, 100, (98, 99), 6, 38
 _RESET_CONTROLLERS = 121
 
 
+class _AnyKeySignature(MetaSpec_key_signature):
+    """Some sequencers write keys that do not exist, for which mido would refuse the whole file."""
+
+    type = "key_signature"
+
+    def decode(self, message: Any, data: list[int]) -> None:
+        with suppress(mido.KeySignatureError):
+            super().decode(message, data)
+
+
+add_meta_spec(_AnyKeySignature)
+
+
 def midi_bytes(melody: Melody, *, program: int = 40) -> bytes:
     """``melody`` as a MIDI file for General MIDI ``program`` (from 0; 40 is the violin).
 
     Times are kept to 0.08 ms, and fractional pitches as bends. A note ends by the onset of the next.
     """
-    import mido
-
     name = melody.source or "melody"
     check_range("program", program, 0, 127)
     keys = np.rint(melody.pitches).astype(int)
@@ -104,9 +120,45 @@ class _Wheel:
         return note._replace(pitch=note.pitch + bend) if bend else note
 
 
-def _timed(midi: smf.MidiFile) -> Iterator[tuple[float, smf.Event]]:
-    """Every event, with its time in seconds."""
-    division = midi.division
+def _known_chunks(data: bytes) -> Iterator[bytes]:
+    """The standard has a reader pass over chunks of other kinds, such as Yamaha's. mido stops at them."""
+    start = 0
+    while start < len(data):
+        end = start + 8 + int.from_bytes(data[start + 4 : start + 8])
+        if data.startswith((b"MThd", b"MTrk"), start):
+            yield data[start:end]
+        start = end
+
+
+def _parse(path: PathLike) -> mido.MidiFile:
+    data = read_bytes(path, limit=MAX_MIDI_BYTES)
+    if data[:4] == b"RIFF" and data[8:12] == b"RMID":
+        data = data[max(data.find(b"MThd"), 0) :]
+    if not data.startswith(b"MThd"):
+        raise SynthError(f"{path}: is not a MIDI file; correct its extension, or export it as MIDI again")
+    try:
+        midi = mido.MidiFile(file=io.BytesIO(b"".join(_known_chunks(data))))
+    except (EOFError, OSError, ValueError, LookupError, struct.error) as error:
+        cause = "it ends too early" if isinstance(error, EOFError) else error
+        raise SynthError(f"{path}: is a damaged MIDI file ({cause}); export it again") from error
+    if midi.type == 2 and len(midi.tracks) > 1:
+        raise SynthError(f"{path}: is a type 2 MIDI file of separate sequences; export it as type 0 or 1")
+    if midi.ticks_per_beat == 0 or (midi.ticks_per_beat < 0 and midi.ticks_per_beat & 0xFF == 0):
+        raise SynthError(f"{path}: is a damaged MIDI file (its time division is 0); export it again")
+    return midi
+
+
+def _timed(midi: mido.MidiFile) -> Iterator[tuple[float, int, Any]]:
+    """The time in seconds, track number and message of every event, in order of time."""
+    events = []
+    for number, track in enumerate(midi.tracks):
+        tick = 0
+        for message in track:
+            tick += message.time
+            events.append((tick, number, message))
+    events.sort(key=lambda event: event[0])
+
+    division = midi.ticks_per_beat
     if division > 0:
         tick_length = _TEMPO / 1e6 / division
     else:
@@ -114,12 +166,11 @@ def _timed(midi: smf.MidiFile) -> Iterator[tuple[float, smf.Event]]:
         frames = -(division >> 8)
         tick_length = 1 / ((30 / 1.001 if frames == 29 else frames) * (division & 0xFF))
     since_tick, since_time = 0, 0.0
-    for event in midi.events:
-        tick, _, kind, _, tempo, _ = event
+    for tick, number, message in events:
         time = since_time + (tick - since_tick) * tick_length
-        if kind == smf.SET_TEMPO and division > 0 and tempo:
-            since_tick, since_time, tick_length = tick, time, tempo / 1e6 / division
-        yield time, event
+        if message.type == "set_tempo" and division > 0 and message.tempo:
+            since_tick, since_time, tick_length = tick, time, message.tempo / 1e6 / division
+        yield time, number, message
 
 
 def _spans(presses: list[tuple[float, bool]]) -> list[tuple[float, float | None]]:
@@ -142,21 +193,23 @@ def _notes(keys: dict[int, list[tuple[float, bool]]], end: float) -> list[Note]:
 
 def read_parts(path: PathLike) -> list[Part]:
     """The pitched notes of a MIDI file: one part for each channel of each track."""
-    midi = smf.read_midi(path)
+    midi = _parse(path)
     wheels: dict[int, _Wheel] = defaultdict(_Wheel)
     presses: dict[tuple[int, int], dict[int, list[tuple[float, bool]]]] = defaultdict(
         lambda: defaultdict(list)
     )
     time = 0.0
-    for time, (_, track, kind, channel, first, second) in _timed(midi):
-        if kind in (smf.NOTE_ON, smf.NOTE_OFF) and channel != _DRUMS:
-            presses[track, channel][first].append((time, kind == smf.NOTE_ON and second > 0))
-        elif kind == smf.WHEEL:
-            wheels[channel].move(time, (second << 7 | first) - _BEND_STEPS)
-        elif kind == smf.CONTROL:
-            wheels[channel].control(time, first, second)
+    for time, track, message in _timed(midi):
+        if message.type == "pitchwheel":
+            wheels[message.channel].move(time, message.pitch)
+        elif message.type == "control_change":
+            wheels[message.channel].control(time, message.control, message.value)
+        elif message.type in ("note_on", "note_off") and message.channel != _DRUMS:
+            down = message.type == "note_on" and message.velocity > 0
+            presses[track, message.channel][message.note].append((time, down))
+    names = [track.name.encode(midi.charset).decode(errors="replace").strip("\0 ") for track in midi.tracks]
     return [
-        Part(midi.names[track], list(map(wheels[channel].bent, notes)), played=True)
+        Part(names[track], list(map(wheels[channel].bent, notes)), played=True)
         for (track, channel), keys in sorted(presses.items())
         if (notes := _notes(keys, time))
     ]

@@ -1,7 +1,7 @@
 """MusicXML, plain or compressed.
 
-music21 is not used here: it takes many times as long, and lets parts drift apart after a bar that one of them
-does not fill.
+music21 is not used here: it lets parts drift apart after a bar that one of them does not fill, and lengthens
+a bar for a direction or a hidden voice that reaches past its end. Either changes the top line unnoticed.
 """
 
 import io
