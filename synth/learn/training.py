@@ -101,7 +101,7 @@ def _searches(
         raise SynthError("the clips all have the same features; check that they are not copies of one file")
     tasks = list(product(kinds, objectives))
     subsets = len(tasks) * len(objectives[0].candidates) * (1 + (max_features - 1) * breadth)
-    workers = worker_count(jobs) if subsets >= _SUBSETS_WORTH_WORKERS else 1
+    workers = 1 if jobs is None and subsets < _SUBSETS_WORTH_WORKERS else worker_count(jobs)
     select = partial(_select, max_features=max_features, breadth=breadth)
     with one_thread():
         return list(
