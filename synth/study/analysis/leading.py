@@ -6,6 +6,7 @@ The *leap-adjusted* effect follows the slope found within conditions to where th
 """
 
 import math
+import re
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -20,7 +21,7 @@ MIN_LISTENERS = 3
 MIN_MELODIES = 3
 
 TOTAL, ADJUSTED = "total", "leap-adjusted"
-CONDITION, CONTRAST, COVARIATE = "condition", "contrast", "covariate"
+CONDITION, CONTRAST, TREND, COVARIATE = "condition", "contrast", "trend", "covariate"
 
 _COVARIATES = {
     "leap": "mean leap, per semitone",
@@ -70,11 +71,28 @@ def _design(cells: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return pd.DataFrame(design, columns=labels)
 
 
+def target_bits(condition: str) -> float:
+    """The gain that a condition such as ``target:0.5`` aims at, and NaN for any other."""
+    match = re.fullmatch(r"target:(-?\d+(\.\d+)?)", condition)
+    return float(match[1]) if match else math.nan
+
+
+def _trend(names: list[str]) -> list[tuple[str, str, Floats]]:
+    """The least-squares slope of the shifts over three or more target levels."""
+    bits = np.array([target_bits(name) for name in names])
+    if len(np.unique(bits[np.isfinite(bits)])) < 3:
+        return []
+    centred = np.nan_to_num(bits - np.nanmean(bits))
+    return [(TREND, "trend over targets, per bit", centred / (centred @ centred))]
+
+
 def terms(names: list[str]) -> list[tuple[str, str, Floats]]:
-    """Each condition and each difference of two: its kind, its name, and its weights on the conditions."""
+    """Each condition, each difference of two and any trend: its kind, name and weights on the conditions."""
     unit = dict(zip(names, np.eye(len(names)), strict=True))
-    return [(CONDITION, name, unit[name]) for name in names] + [
-        (CONTRAST, f"{a} vs {b}", unit[a] - unit[b]) for a, b in combinations(names, 2)
+    return [
+        *((CONDITION, name, unit[name]) for name in names),
+        *((CONTRAST, f"{a} vs {b}", unit[a] - unit[b]) for a, b in combinations(names, 2)),
+        *_trend(names),
     ]
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 from threadpoolctl import threadpool_limits
 
-from synth.parallel import map_jobs
+from synth.parallel import map_jobs, report_progress
 from synth.seeds import stream
 from synth.study.analysis.estimates import ALPHA
 
@@ -36,9 +36,11 @@ def replications(replicate: Replicate, runs: int, *, seed: int, jobs: int | None
     if jobs is None and (time.perf_counter() - started) * runs < _SECONDS_WORTH_WORKERS:
         jobs = 1
     chunks = [range(start, min(start + _RUNS_A_JOB, runs)) for start in range(1, runs, _RUNS_A_JOB)]
-    return pd.concat(
-        [first, *map_jobs(run, chunks, jobs=jobs, label="Simulating studies")], ignore_index=True
-    )
+    tests = [first]
+    for chunk, done in zip(chunks, map_jobs(run, chunks, jobs=jobs), strict=True):
+        tests.append(done)
+        report_progress("Simulating studies", chunk.stop, runs)
+    return pd.concat(tests, ignore_index=True)
 
 
 def power(tests: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,17 @@ import pandas as pd
 from synth.plots.study import intervals_figure, scatter_figure, time_course_figure
 from synth.study.analysis import attention
 from synth.study.analysis.estimates import ALPHA
-from synth.study.analysis.leading import ADJUSTED, CONDITION, COVARIATE, TOTAL, LeadingTest, leading_test
+from synth.study.analysis.leading import (
+    ADJUSTED,
+    CONDITION,
+    CONTRAST,
+    COVARIATE,
+    TOTAL,
+    TREND,
+    LeadingTest,
+    leading_test,
+    target_bits,
+)
 from synth.study.analysis.report import Block, Picture, Report, Table, p_words, ranged
 from synth.study.manifest import POST_S, PRE_S
 
@@ -29,14 +39,16 @@ _LEAP = (
     "such as short vs matched."
 )
 _NO_LEAP = (
-    "There is no leap-adjusted effect: it needs mean_leap_original and mean_leap_synth for every stimulus, "
-    "and enough melodies that differ in them."
+    "There is no leap-adjusted effect. It needs a condition that can be tested, melodies that differ in "
+    "leap, and the manifest's mean_leap_original and mean_leap_synth."
 )
 
 
 def _verdict(row: Any) -> str:
     if row.p_holm >= ALPHA:
-        return "no reliable shift"
+        return "no reliable slope" if row.kind == TREND else "no reliable shift"
+    if row.kind == TREND:
+        return f"the shift {'grows' if row.estimate > 0 else 'shrinks'} with surprisal"
     if row.kind == CONDITION:
         return f"attention shifts to the {'synthesised' if row.estimate > 0 else 'original'} ear"
     return f"the first shifts {'more' if row.estimate > 0 else 'less'} towards the synthesised ear"
@@ -45,7 +57,7 @@ def _verdict(row: Any) -> str:
 def _findings(effects: pd.DataFrame) -> list[str]:
     adjusted = {(row.kind, row.term): row for row in effects[effects["effect"] == ADJUSTED].itertuples()}
     totals, findings = effects[effects["effect"] == TOTAL], []
-    unclear = (totals["kind"] != CONDITION) & (totals["p_holm"] >= ALPHA)
+    unclear = (totals["kind"] == CONTRAST) & (totals["p_holm"] >= ALPHA)
     for row in totals[~unclear].itertuples():
         if pd.isna(row.p):
             mean = "no data" if pd.isna(row.estimate) else f"mean shift {row.estimate:+z.3f}, {row.note}"
@@ -86,13 +98,16 @@ def _gain(melodies: pd.DataFrame) -> list[Block]:
     known = melodies.dropna(subset="gain_bits")
     if known.empty:
         return ["The manifest gives no gain_bits."]
+    known = known[known["condition"].map(target_bits).isna()]
+    if known.empty:
+        return ["The melodies of a target share one gain, so compare the levels in the leading test."]
     panels = {
         name: (own["gain_bits"].to_numpy(), own["post"].to_numpy())
         for name, own in known.groupby("condition", sort=False)
     }
     figure = scatter_figure(panels, "Surprisal gain (bits)", "Preference after the onset", level=0.5)
     caption = "One point for each melody (the paper's Figure 4b). Gains at different D are not comparable."
-    lines = Table("gain", "The lines; the estimate is preference per bit", attention.gain_lines(melodies))
+    lines = Table("gain", "The lines; the estimate is preference per bit", attention.gain_lines(known))
     return [Picture("gain", caption, figure), lines]
 
 

@@ -92,3 +92,10 @@ def test_an_artificial_cursor_is_captured_after_a_reaction_and_rests_before(tmp_
     assert (cursor == drawn[:, None])[since >= 0.5].all()
     assert 0.3 < (cursor == drawn[:, None])[(since >= 0) & (since < 0.2)].mean() < 0.5
     assert np.count_nonzero(np.diff(cursor[:, :30]), axis=1).max() == 1
+
+
+def test_no_line_is_fitted_through_the_gains_of_one_target(tmp_path):
+    study = dichotic_study(tmp_path, ("target:1", "control"))
+    take_part(study, follower)
+    take_part(study, follower)
+    assert analyse_study(study).tables["gain"]["condition"].tolist() == ["control"]

@@ -66,6 +66,16 @@ def test_holm_by_hand():
     assert holm([0.04, np.nan, 0.01, 0.03]) == pytest.approx([0.06, np.nan, 0.03, 0.06], nan_ok=True)
 
 
+def test_the_trend_over_targets_is_the_slope_of_their_mean_shifts():
+    levels = {"target:-0.5": -0.5, "target:0": 0, "target:1.5": 1.5}
+    trials = gaussian_trials(2, {"control": 1} | {name: 0.2 * bits for name, bits in levels.items()})
+    means = trials.groupby("condition")["shift"].mean()[list(levels)]
+    trend = effects_of(trials).loc["total", "trend over targets, per bit"]
+    assert trend["estimate"] == pytest.approx(stats.linregress(list(levels.values()), means).slope)
+    assert trend["low"] < 0.2 < trend["high"] and trend["p_holm"] == trend["p"] < 0.01
+    assert "trend" not in set(effects_of(trials[trials["condition"] != "target:0"])["kind"])
+
+
 def test_a_balanced_design_gives_clarks_quasi_f():
     trials = gaussian_trials(1, {"a": 0.1})
     y = trials["shift"].to_numpy().reshape(8, 10)
