@@ -180,3 +180,13 @@ def test_the_ears_never_have_the_same_melody(cli):
     Path("a.txt").write_text("60 62 64 65 67 67 67 67")
     assert "original itself" in cli("dichotic", "--melody", "a.txt", "--range", "67-67", "--out", "set").error
     assert not Path("set/manifest.csv").exists()
+
+
+def test_a_copy_of_a_melody_is_named_and_left_out(cli):
+    Path("tunes").mkdir()
+    first, second = np.random.default_rng(1).integers(58, 80, (2, 12))
+    for name, pitches in {"a": first, "b": second, "c": first}.items():
+        np.savetxt(f"tunes/{name}.txt", pitches, fmt="%d")
+    run = cli("dichotic", "--corpus", "tunes", "--conditions", "short", "--out", "set", "--seed", 1)
+    assert "c.txt: has the same notes as" in run.err
+    assert sorted(path.name for path in Path("set/notes").iterdir()) == ["a.json", "b.json"]

@@ -82,6 +82,15 @@ def test_a_folders_melodies_get_the_prior_of_the_others(cli):
     np.testing.assert_allclose(own[2]["joint_surprisal"], synth.surprisal(tunes[2]))
 
 
+def test_a_copy_of_a_melody_is_not_in_its_prior(tmp_path):
+    for name, pitches in zip("abc", np.random.default_rng(3).integers(55, 80, (3, 20)), strict=True):
+        np.savetxt(tmp_path / f"{name}.txt", pitches, fmt="%d")
+    before = synth.surprisal_table(tmp_path)
+    (tmp_path / "d.txt").write_text((tmp_path / "a.txt").read_text())
+    after = synth.surprisal_table(tmp_path)["joint_surprisal"]
+    assert after.tolist() == [*before["joint_surprisal"], *before["joint_surprisal"][:20]]
+
+
 def test_numbers_and_note_names_in_one_folder_share_their_priors(cli):
     Path("tunes").mkdir()
     Path("tunes/a.txt").write_text("60 62 64 65 67 65")

@@ -22,7 +22,14 @@ from synth.tables import write_csv
 from synth.workflows.dichotic import folder
 from synth.workflows.dichotic.conditions import DEFAULT_CONDITIONS, conditions_for
 from synth.workflows.dichotic.manifest import Pair, Row, audio_file, midi_file, stimuli_of
-from synth.workflows.dichotic.pairs import GIVEN, composed_pairs, given_pair, notes_file, unique_names
+from synth.workflows.dichotic.pairs import (
+    GIVEN,
+    composed_pairs,
+    given_pair,
+    notes_file,
+    unique_names,
+    without_copies,
+)
 from synth.workflows.dichotic.sounds import Playback, write_sounds
 from synth.workflows.generation.composing import report_miss
 from synth.workflows.generation.originals import MelodySource, as_melody, check_outside, draw_order, gather
@@ -138,7 +145,7 @@ def dichotic(
     chosen = conditions_for(conditions, options, default=DEFAULT_CONDITIONS if melody is None else ["short"])
     recipes = [condition.recipe for condition in chosen]
     found = gather(corpus, melody, recipes, whole_piece=all, every=count is None, part=part, jobs=jobs)
-    originals = found.melodies
+    originals = without_copies(found.melodies, timing)
     if count is not None:
         check_range("count", count, 1, len(originals))
         originals = [originals[i] for i in sorted(draw_order(len(originals), seed)[:count])]

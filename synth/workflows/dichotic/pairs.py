@@ -1,5 +1,6 @@
 """The melodies of a dichotic set: composed for each condition, or given."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -21,7 +22,20 @@ from synth.workflows.generation.composing import Task, worth_processes
 from synth.workflows.generation.originals import short_name
 from synth.workflows.generation.record import pitch_list
 
+log = logging.getLogger(__name__)
+
 GIVEN = "given"
+
+
+def without_copies(melodies: Sequence[Melody], timing: Timing) -> list[Melody]:
+    """The first of any melodies that would sound the same. An analysis would take them for different ones."""
+    firsts: dict[bytes, Melody] = {}
+    for melody in melodies:
+        played = timing.play(melody.pitches, melody, 0)
+        first = firsts.setdefault(np.array([played.pitches, played.onsets]).round(3).tobytes(), melody)
+        if first is not melody:
+            log.warning(f"{melody.source}: has the same notes as {first.source}, and is left out")
+    return list(firsts.values())
 
 
 def unique_names(melodies: Sequence[Melody]) -> list[str]:

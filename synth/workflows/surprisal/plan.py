@@ -67,21 +67,23 @@ def _names(series: Series) -> list[str | int]:
 
 
 def _pooled(members: Sequence[Job], pool: Sequence[Series], name: str) -> Iterator[Job | SynthError]:
-    """``members``, which share their model, each with the prior of all of ``pool`` but itself."""
-    model, values = members[0].model, [series.values for series in pool]
+    """``members``, which share their model, each with the prior of ``pool`` less itself and its copies."""
+    distinct = {series.values.tobytes(): series.values for series in pool}
+    model, values = members[0].model, list(distinct.values())
     try:
-        others = list(priors_from_others(values, model)) if pool[1:] else []
+        others = list(priors_from_others(values, model)) if values[1:] else []
         whole = estimate_priors(values, model)
     except SynthError as error:
         yield SynthError(f"{name}: as a prior: {error}")
         return
-    places = {_names(series)[0]: i for i, series in enumerate(pool)}
+    numbers = {contents: i for i, contents in enumerate(distinct)}
+    places = {_names(series)[0]: numbers[series.values.tobytes()] for series in pool}
     for job in members:
         place = next((places[own] for own in _names(job.series) if own in places), None)
         if place is None:
             yield Job(job.series, model, whole, name)
         elif others:
-            yield Job(job.series, model, others[place], f"the {len(pool) - 1} others in {name}")
+            yield Job(job.series, model, others[place], f"the {len(values) - 1} others in {name}")
         else:
             yield SynthError(f"{name}: cannot be its own prior; use --prior self, or name other melodies")
 
@@ -120,7 +122,7 @@ def _with_priors(jobs: list[Job], pool: list[Job], name: str) -> Iterator[Job | 
 
 
 def _with_folder_priors(jobs: list[Job], name: str) -> Iterator[Job | SynthError]:
-    kinds = Counter(job.series.kind for job in jobs)
+    kinds = Counter(kind for kind, _ in {(job.series.kind, job.series.values.tobytes()) for job in jobs})
     shared = [job for job in jobs if kinds[job.series.kind] > 1]
     yield from _with_priors(shared, shared, name)
     for job in jobs:
