@@ -55,7 +55,9 @@ def command(
     model: Annotated[
         Path | None, Option(metavar="FILE", help="A model from `synth train similarity`.")
     ] = None,
-    register: Annotated[bool, Option("--register", help="Count a difference in overall pitch.")] = False,
+    register: Annotated[
+        bool | None, Option(help="Count a difference in overall pitch. Default: if the model was trained so.")
+    ] = None,
     keep_octaves: Annotated[
         bool,
         Option("--keep-octaves", help="Take short octave leaps in a pitch track as real, not as errors."),

@@ -67,6 +67,11 @@ def describe(model: Model) -> str:
     return f"Model fitted on {model.fitted_on}. {model.caveat}".strip()
 
 
+def counts_register(model: Model) -> bool:
+    """Whether a difference in overall pitch counted when the model was trained."""
+    return bool(model.details.get("register"))
+
+
 def compare(
     contours: Sequence[Contour],
     names: Sequence[str],

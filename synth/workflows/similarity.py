@@ -12,7 +12,7 @@ from synth import tables
 from synth.arrays import Ints
 from synth.errors import BatchError, SynthError, check_choice
 from synth.files import PathLike, check_free, check_not_input
-from synth.intonation.comparisons import Comparison, Comparisons, compare
+from synth.intonation.comparisons import Comparison, Comparisons, compare, counts_register
 from synth.intonation.contour import Contour
 from synth.intonation.measures import MEASURES
 from synth.intonation.sources import Source, located, name_of, read_contours, sources_in
@@ -32,7 +32,7 @@ class _Job:
     """The options that every way of comparing shares."""
 
     model: PathLike | Model | None
-    register: bool
+    register: bool | None
     fix_octaves: bool
     part: int | str | None
     out: PathLike | None
@@ -61,6 +61,7 @@ class _Job:
         """Compare ``pairs`` of ``sources``, or if None each with each other, and write the outputs."""
         check_not_input([self.out], sources)
         model = self.prepare()
+        register = counts_register(model) if self.register is None else self.register
         found, failures = read_contours(sources, part=self.part, fix_octaves=self.fix_octaves, jobs=self.jobs)
         contours, good = list(found.values()), list(found)
         if pairs is None:
@@ -68,17 +69,19 @@ class _Job:
         else:
             chosen = np.searchsorted(good, pairs[np.isin(pairs, good).all(axis=1)])
         results = compare(
-            contours, [names[i] for i in good], chosen, model, register=self.register, jobs=self.jobs
+            contours, [names[i] for i in good], chosen, model, register=register, jobs=self.jobs
         )
         if results and self.out is not None:
             _write_table(self.out, results, matrix=pairs is None, force=self.force)
         if results and self.plot is not None:
-            self._draw(self.plot, results, contours, matrix=pairs is None)
+            self._draw(self.plot, results, contours, matrix=pairs is None, register=register)
         if failures:
             raise BatchError(failures, results)
         return results
 
-    def _draw(self, path: PathLike, results: Comparisons, contours: list[Contour], *, matrix: bool) -> None:
+    def _draw(
+        self, path: PathLike, results: Comparisons, contours: list[Contour], *, matrix: bool, register: bool
+    ) -> None:
         from synth.plots.figure import save_figure
         from synth.plots.similarity import matrix_figure, pairs_figure
 
@@ -86,7 +89,7 @@ class _Job:
             figure = matrix_figure(results.names, results.matrix(), note=results.model)
         else:
             pairs = [(contours[a], contours[b]) for a, b in results.pairs]
-            figure = pairs_figure(pairs, results.similarity, register=self.register, note=results.model)
+            figure = pairs_figure(pairs, results.similarity, register=register, note=results.model)
         save_figure(figure, path, force=self.force)
 
 
@@ -114,7 +117,7 @@ def similarity(
     b: Source,
     *,
     model: PathLike | Model | None = None,
-    register: bool = False,
+    register: bool | None = None,
     fix_octaves: bool = True,
     part: int | str | None = None,
     out: PathLike | None = None,
@@ -125,8 +128,9 @@ def similarity(
 
     Each is a recording, a melody file or corpus id, a Praat PitchTier, a table of time and f0, a ``Melody``
     or a ``Contour``. The shipped model was fitted on melodies and is untested on speech; ``model`` is one
-    from ``train_similarity``. With ``register``, a difference in overall pitch counts. ``fix_octaves``
-    undoes a tracker's octave errors. ``out`` is a CSV file, and ``plot`` a figure of the aligned contours.
+    from ``train_similarity``. With ``register``, a difference in overall pitch counts; by default it does if
+    it did in the model's training. ``fix_octaves`` undoes a tracker's octave errors. ``out`` is a CSV file,
+    and ``plot`` a figure of the aligned contours.
 
     >>> similarity("man.wav", "woman.wav").similarity  # doctest: +SKIP
     """
@@ -138,7 +142,7 @@ def similarity_pairs(
     pairs: PathLike | Iterable[tuple[Source, Source]],
     *,
     model: PathLike | Model | None = None,
-    register: bool = False,
+    register: bool | None = None,
     fix_octaves: bool = True,
     part: int | str | None = None,
     out: PathLike | None = None,
@@ -181,7 +185,7 @@ def similarity_matrix(
     inputs: PathLike | Iterable[Source],
     *,
     model: PathLike | Model | None = None,
-    register: bool = False,
+    register: bool | None = None,
     fix_octaves: bool = True,
     part: int | str | None = None,
     out: PathLike | None = None,

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+import synth
 from synth.errors import SynthError
 from synth.intonation import training
 from synth.intonation.analysis import judgements
@@ -62,6 +63,14 @@ def test_a_studys_export_trains_a_model_that_the_command_uses(cli, tmp_path):
     assert run.json[0]["similarity"] == 1 > run.json[1]["similarity"]
     assert "simulated" in run.json[0]["model"]
     assert "--force" in cli("train", "similarity", "r.csv").error
+
+    def transposed(**options):
+        return synth.similarity("cubic(0 2 0 0)", "cubic(5 2 0 0)", **options).similarity
+
+    trained = {"model": "similarity-model.json"}
+    assert transposed(**trained) == transposed(**trained, register=True) < 0.9
+    assert transposed(**trained, register=False) == transposed() == pytest.approx(1, abs=1e-3)
+    assert "different names" in cli("train", "similarity", "r.csv", "--report", "r.csv", "--force").error
 
 
 def test_files_are_found_in_the_audio_folder_and_noise_is_not_learned(tmp_path):

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from synth.arrays import Floats
-from synth.audio.workers import workers_for_sound
 from synth.errors import SynthError
 from synth.files import PathLike
 from synth.learn.models import Model, Task, load_model, shipped_model
@@ -69,7 +68,7 @@ def clip_predictions(
         path: attempt(lambda path: _unchanged(Path(path), heard.get(paths[path])), path) for path in paths
     }
     intact = [path for path, fault in faults.items() if not fault]
-    lines, failures = measure_all(intact, jobs=workers_for_sound(intact, jobs))
+    lines, failures = measure_all(intact, jobs=jobs)
     results = {
         name: [score_line(line, {model.task: model}) for line in lines] for name, model in models.items()
     }
@@ -97,14 +96,14 @@ def clip_predictions(
 
 def _similarities(models: Sequence[Model], pairs: np.ndarray) -> Floats:
     """Pairs x ``models``, for rows of two stimuli as text."""
-    from synth.intonation.comparisons import compare
+    from synth.intonation.comparisons import compare, counts_register
     from synth.intonation.contour import Contour
     from synth.intonation.stimuli import Cubic
 
     codes, texts = pd.factorize(pairs.ravel())
     contours = [Contour.from_cubic(Cubic.parse(text)) for text in texts]
     results = [
-        compare(contours, texts, codes.reshape(-1, 2), model, register=bool(model.details.get("register")))
+        compare(contours, texts, codes.reshape(-1, 2), model, register=counts_register(model))
         for model in models
     ]
     return np.column_stack([each.similarity for each in results])
