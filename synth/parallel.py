@@ -20,6 +20,9 @@ Result = TypeVar("Result")
 #: Told (label, done, total) as a batch goes on. The command line draws its progress bars from this.
 progress_listener: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("progress", default=None)
 
+# A worker process takes about half a second and 150 MB to start.
+_SECONDS_A_WORKER = 1.5
+
 _on_cluster: ContextVar[bool] = ContextVar("on_cluster", default=False)
 
 
@@ -36,6 +39,15 @@ def worker_count(jobs: int | None) -> int:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     check_range("jobs", jobs, 1, 1024)
     return jobs
+
+
+def workers_worth(seconds: float, jobs: int | None) -> int:
+    """``jobs``, or where that is left open, as many processes as this many seconds of work repay starting."""
+    return (
+        worker_count(jobs)
+        if jobs is not None
+        else min(worker_count(None), max(int(seconds / _SECONDS_A_WORKER), 1))
+    )
 
 
 @cache

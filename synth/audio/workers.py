@@ -1,16 +1,15 @@
-"""How many processes it is worth starting to track the pitch of some recordings."""
+"""How long some recordings take to analyse, which decides how many processes are worth starting."""
 
-import os
 from collections.abc import Iterable
 
+from synth.audio.sound import SoundInfo, sound_info
 from synth.files import PathLike
-from synth.parallel import worker_count
+from synth.parallel import attempt
 
-#: A process takes a second and 200 MB to start, and Praat uses several cores without it.
-_BYTES_A_WORKER = 30_000_000
+_TIMES_REAL_TIME = 200
 
 
-def workers_for_sound(paths: Iterable[PathLike], jobs: int | None) -> int:
-    """At most ``jobs`` workers, and no more than the files at ``paths`` keep busy for a few seconds."""
-    size = sum(map(os.path.getsize, filter(os.path.isfile, paths)))
-    return min(worker_count(jobs), max(size // _BYTES_A_WORKER, 1))
+def analysis_seconds(paths: Iterable[PathLike]) -> float:
+    """Roughly what one core needs to transcribe and measure the recordings at ``paths``."""
+    infos = (attempt(sound_info, path) for path in paths)
+    return sum(info.duration for info in infos if isinstance(info, SoundInfo)) / _TIMES_REAL_TIME

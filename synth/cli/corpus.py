@@ -32,7 +32,9 @@ def _melodies(melodies: "list[Melody]") -> Iterator[str]:
         opening = " ".join(map(note_name, melody.pitches[:8]))
         return melody.source, len(melody), span, melody.offsets[-1] if melody.timed else None, opening
 
-    return columns(["source", "notes", "range", "seconds", "opening"], map(row, melodies))
+    yield from columns(["source", "notes", "range", "seconds", "opening"], map(row, melodies))
+    if len(melodies) > 1:
+        yield f"\n{len(melodies):,} melodies, with {sum(map(len, melodies)):,} notes in all."
 
 
 def _fetched(corpus: "Fetched") -> Iterator[str]:

@@ -56,12 +56,11 @@ def _summary(training: "Training") -> Iterator[str]:
         yield f"Not fitted: {', '.join(f'{why} {count}' for why, count in (+unused).items())}."
     yield f"Balanced accuracy on the folds that chose the features, and nested, by {training.grouped_by}:"
     yield from columns(
-        ["classifier", "features", "score", "selection", "nested", "95% interval", ""],
+        ["classifier", "features", "selection", "nested", "95% interval", ""],
         (
             [
                 name,
                 len(each.features),
-                each.score,
                 each.selection.accuracy,
                 each.nested.balanced_accuracy,
                 "{:.2f} to {:.2f}".format(*each.nested.interval),

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from synth.arrays import Floats
-from synth.errors import SynthError, check_range
-from synth.melody import NOTES_PER_SECOND, Melody
+from synth.melody import NOTES_PER_SECOND, Melody, check_rate
 
 
 @dataclass(frozen=True)
@@ -17,10 +16,7 @@ class Timing:
     keep_rhythm: bool = False
 
     def __post_init__(self) -> None:
-        if self.notes_per_second is not None:
-            check_range("notes-per-second", self.notes_per_second, 0.01, 1000)
-            if self.keep_rhythm:
-                raise SynthError("--keep-rhythm and --notes-per-second both set the timing: give one of them")
+        check_rate(self.notes_per_second, keep_rhythm=self.keep_rhythm)
 
     def play(self, pitches: Floats, original: Melody, onset: int) -> Melody:
         """``pitches`` in time from zero. Past the original's end, its rhythm repeats from ``onset``."""

@@ -1,6 +1,5 @@
 """Pitch points from a recording, a Praat PitchTier or Pitch file, or a table of time and f0."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,7 +88,6 @@ def text_points(path: str) -> Points | None:
     if b"ooTextFile" in start or (Path(path).suffix.lower() in PRAAT_SUFFIXES and not start[:1].isdigit()):
         return _praat_points(path)
     table = read_table(path, hints=(*_HERTZ, *_FREQUENCY, "pitch"))
-    table = replace(table, data=table.data.replace(b"--undefined--", b"NaN"))
     time = table.find(*_SECONDS, *_MILLISECONDS)
     f0 = _f0_column(table, time)
     if not table.header and table.width == 2 and not holds_melody(path) and len(table.text(0)) > 1:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from synth import tables
 from synth.audio import sound
-from synth.audio.workers import workers_for_sound
+from synth.audio.workers import analysis_seconds
 from synth.errors import SynthError
 from synth.files import PathLike, files_in
 from synth.intonation.contour import Contour
@@ -17,7 +17,7 @@ from synth.melody import read
 from synth.melody.corpus import load_melodies, load_melody, melody_files
 from synth.melody.melody import Melody
 from synth.melody.named import definitions
-from synth.parallel import attempt, map_jobs, release_workers
+from synth.parallel import attempt, map_jobs, release_workers, workers_worth
 
 SUFFIXES = sound.SUFFIXES | read.SUFFIXES | PRAAT_SUFFIXES
 
@@ -79,7 +79,7 @@ def _melodies(names: Sequence[str], part: int | str | None, jobs: int | None) ->
 
 
 def _tracks(paths: Sequence[str], jobs: int | None) -> list[Points | SynthError]:
-    workers = workers_for_sound(paths, jobs)
+    workers = workers_worth(analysis_seconds(paths), jobs)
     tracks = list(map_jobs(partial(attempt, recording_points), paths, jobs=workers, label="Tracking pitch"))
     if workers > 1:
         release_workers()

@@ -20,7 +20,7 @@ from synth.melody.excerpts import excerpts
 from synth.melody.melody import Melody
 from synth.melody.named import definitions, named_melodies
 from synth.melody.read import ABC_SUFFIX, SUFFIXES, Reading, announce, check_single_line, read_line, read_tune
-from synth.parallel import attempt, run_batch
+from synth.parallel import attempt, run_batch, worker_count, workers_worth
 
 DEFAULT_CORPUS = "chorales"
 
@@ -32,9 +32,8 @@ _PAPERWORK = re.compile(
     re.IGNORECASE,
 )
 
-#: Starting the workers takes about as long as parsing this many bytes of MIDI.
-_BYTES_WORTH_WORKERS = 1_000_000
-_COST_PER_BYTE = {".mxl": 5, ".abc": 8, ".krn": 3, ".kern": 3, ".xml": 0.3, ".musicxml": 0.3}
+#: The seconds that a megabyte takes to read. Other formats take about two.
+_SECONDS_A_MEGABYTE = {".mxl": 4, ".abc": 5} | dict.fromkeys([".xml", ".musicxml", *tables.SUFFIXES], 0.2)
 
 
 @dataclass(frozen=True)
@@ -106,12 +105,10 @@ def load_melody(source: PathLike | Melody, *, part: int | str | None = None) -> 
     return announce([_load(source, part)])[0]
 
 
-def _parsing_cost(source: PathLike | Melody) -> int:
-    """Roughly how many bytes of MIDI take as long to read as ``source``."""
+def _reading_seconds(source: PathLike | Melody) -> float:
     if isinstance(source, Melody) or not os.path.isfile(source):  # noqa: PTH113
         return 0
-    size, suffix = Path(source).stat().st_size, Path(source).suffix.lower()
-    return int(size * _COST_PER_BYTE.get(suffix, 0.3 if suffix in tables.SUFFIXES else 1))
+    return Path(source).stat().st_size / 1e6 * _SECONDS_A_MEGABYTE.get(Path(source).suffix.lower(), 2)
 
 
 def _tunes(source: PathLike | Melody) -> Sequence[PathLike | Melody | Tune]:
@@ -130,8 +127,7 @@ def load_melodies(
 
     An ABC file gives all of its tunes.
     """
-    if sum(map(_parsing_cost, sources)) < _BYTES_WORTH_WORKERS:
-        jobs = 1
+    jobs = min(worker_count(jobs), workers_worth(sum(map(_reading_seconds, sources)), None))
     tunes = [tune for source in sources for tune in _tunes(source)]
     readings, failures = run_batch(partial(_load, part=part), tunes, jobs=jobs, label="Reading melodies")
     return announce(readings), failures

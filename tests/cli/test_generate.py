@@ -130,7 +130,7 @@ def test_a_floor_on_musicality_costs_surprisal():
         (["--count", 0], "count"),
         (["--seed", -1], "seed"),
         (["--onset", 500], "--onset 500"),
-        (["--keep-rhythm", "--notes-per-second", 3], "give one"),
+        (["--keep-rhythm", "--notes-per-second", 3], "only one"),
         (["--wrong"], "--wrong"),
     ],
 )

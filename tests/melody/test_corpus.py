@@ -68,7 +68,7 @@ def test_a_folder_gives_its_melodies_and_names_its_bad_files(folder):
 
 def test_workers_read_the_same_as_one_process(folder, monkeypatch):
     alone = load_corpus(folder, jobs=1)
-    monkeypatch.setattr(corpora, "_BYTES_WORTH_WORKERS", 0)
+    monkeypatch.setattr(corpora, "_reading_seconds", lambda source: 60)
     assert list(map(notes, load_corpus(folder, jobs=2).melodies)) == list(map(notes, alone.melodies))
 
 

@@ -251,9 +251,7 @@ def test_refusals(cli, wav, tmp_path, arguments, cause):
 
 
 def test_scoring_loads_no_heavy_library(wav):
-    code = (
-        "import sys, synth; synth.score(sys.argv[1]); print(*sys.modules)"
-    )
+    code = "import sys, synth; synth.score(sys.argv[1]); print(*sys.modules)"
     run = subprocess.run(
         [sys.executable, "-c", code, wav(babble(1))], capture_output=True, text=True, check=True
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from synth import tables
 from synth.audio import sound
+from synth.audio.workers import analysis_seconds
 from synth.errors import SynthError
 from synth.features.line import Line, measure_line
 from synth.features.phrases import Phrase, phrases_of
@@ -15,7 +16,7 @@ from synth.features.table import NAMES
 from synth.files import PathLike, files_in
 from synth.melody import Melody, read
 from synth.melody.corpus import load_melodies, load_melody, melody_files
-from synth.parallel import attempt, run_batch
+from synth.parallel import attempt, run_batch, workers_worth
 from synth.transcription.channels import channels_of
 from synth.transcription.stretches import LONGEST_S, stretches
 
@@ -23,8 +24,7 @@ log = logging.getLogger(__name__)
 
 Source = PathLike | Melody
 
-#: Starting the workers takes about as long as measuring this many bytes of sound, or this many notes.
-_BYTES_WORTH_WORKERS, _NOTES_WORTH_WORKERS = 4_000_000, 15_000
+_NOTES_MEASURED_A_SECOND = 8000
 
 
 def is_recording(source: Source) -> bool:
@@ -76,12 +76,6 @@ def lines_of(source: Source, wanted: Collection[str] = NAMES) -> list[Line]:
     ]
 
 
-def _work(source: Source) -> float:
-    if isinstance(source, Melody):
-        return len(source) / _NOTES_WORTH_WORKERS
-    return os.path.getsize(source) / _BYTES_WORTH_WORKERS if os.path.isfile(source) else 0  # noqa: PTH113, PTH202
-
-
 def measure_all(
     sources: Sequence[Source],
     *,
@@ -97,7 +91,7 @@ def measure_all(
     loaded = iter(melodies)
     ready = [source if is_recording(source) else next(loaded, None) for source in sources]
     work = [source for source in ready if source is not None]
-    if jobs is None and sum(map(_work, work)) < 1:
-        jobs = 1
+    seconds = analysis_seconds(source for source in work if not isinstance(source, Melody))
+    jobs = workers_worth(seconds + sum(map(len, melodies)) / _NOTES_MEASURED_A_SECOND, jobs)
     batches, failures = run_batch(partial(lines_of, wanted=wanted), work, jobs=jobs, label="Scoring")
     return [line for lines in batches for line in lines], unread + failures

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from synth.arrays import Floats
 from synth.audio.sound import SUFFIXES
-from synth.audio.workers import workers_for_sound
+from synth.audio.workers import analysis_seconds
 from synth.errors import SynthError, check_choice
 from synth.features.table import NAMES
 from synth.files import PathLike
 from synth.learn.ratings import refuse_totals
-from synth.parallel import release_workers, run_batch
+from synth.parallel import release_workers, run_batch, workers_worth
 from synth.tables import Table, read_table
 from synth.tables.table import MISSING
 from synth.workflows.scoring.measure import is_recording, lines_of
@@ -113,7 +113,7 @@ def _named_table(path: str) -> tuple[str, Floats]:
 
 def phrase_tables(paths: Sequence[str], jobs: int | None) -> tuple[dict[str, Floats], list[SynthError]]:
     """The :func:`phrase_table` of each file that can be read, and the errors of the others."""
-    workers = workers_for_sound(paths, jobs)
+    workers = workers_worth(analysis_seconds(paths), jobs)
     tables, failures = run_batch(_named_table, paths, jobs=workers, label="Measuring clips")
     if workers > 1:
         release_workers()

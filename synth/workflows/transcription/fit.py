@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from synth.audio.sound import sound_info
+from synth.audio.workers import analysis_seconds
 from synth.errors import SynthError, check_choice
 from synth.files import PathLike, check_free, check_not_input
 from synth.jsonio import write_json
 from synth.melody import Melody
-from synth.parallel import map_jobs
+from synth.parallel import map_jobs, workers_worth
 from synth.transcription.annotations import read_annotations
 from synth.transcription.channels import channels_of
 from synth.transcription.fit import Example, example_losses, fit_parameters, loss_table
@@ -19,7 +20,7 @@ from synth.transcription.parameters import FORMAT, THESIS, VERSION, Parameters
 from synth.transcription.stretches import stretches
 from synth.transcription.tones import TONES
 from synth.transcription.tracks import STEP, Tracks
-from synth.workflows.transcription.transcribe import jobs_for, recordings_in
+from synth.workflows.transcription.transcribe import recordings_in
 
 MAX_SECONDS = 600
 
@@ -79,7 +80,9 @@ def fit_transcription(
         raise SynthError(
             f"the recordings last more than the limit of {MAX_SECONDS // 60} minutes; fit on fewer"
         )
-    tracks = map_jobs(_tracks, sources, jobs=jobs_for(sources, jobs), label="Analysing")
+    tracks = map_jobs(
+        _tracks, sources, jobs=workers_worth(analysis_seconds(sources), jobs), label="Analysing"
+    )
     examples = [Example(parts, melody) for parts, melody in zip(tracks, melodies, strict=True)]
 
     losses = partial(example_losses, examples, method=method, split_steps=split_steps, quantise=quantise)

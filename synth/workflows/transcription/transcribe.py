@@ -8,9 +8,10 @@ from pathlib import Path
 
 from synth.arrays import Floats
 from synth.audio.sound import SUFFIXES
+from synth.audio.workers import analysis_seconds
 from synth.errors import SynthError, check_choice
 from synth.files import PathLike, check_free, check_not_input, expand
-from synth.parallel import attempt, conclude, run_batch
+from synth.parallel import attempt, conclude, run_batch, workers_worth
 from synth.transcription.bayes import bayesian_melody
 from synth.transcription.channels import Channel, channels_of
 from synth.transcription.notes import joined, note_contours, quantised
@@ -21,9 +22,6 @@ from synth.transcription.tones import TONES
 from synth.transcription.tracks import Tracks
 from synth.workflows.transcription import files as outputs
 
-#: Starting the workers takes about as long as transcribing this many bytes of sound.
-_BYTES_WORTH_WORKERS = 6_000_000
-
 
 def recordings_in(audio: PathLike | Iterable[PathLike]) -> list[str]:
     """The files named, and those in the folders named, each once."""
@@ -33,12 +31,6 @@ def recordings_in(audio: PathLike | Iterable[PathLike]) -> list[str]:
     if not sources:
         raise SynthError("no recording was given; name a sound file or a folder")
     return list(sources.values())
-
-
-def jobs_for(sources: Sequence[str], jobs: int | None) -> int | None:
-    """``jobs``, or one where it is left open and there is too little work to share."""
-    size = sum(Path(source).stat().st_size for source in sources if Path(source).is_file())
-    return 1 if jobs is None and size < _BYTES_WORTH_WORKERS else jobs
 
 
 def transcribe(
@@ -94,7 +86,8 @@ def transcribe(
         quantise=quantise,
         bayes=bayes,
     )
-    batches, failures = run_batch(work, sources, jobs=jobs_for(sources, jobs), label="Transcribing")
+    workers = workers_worth(analysis_seconds(sources), jobs)
+    batches, failures = run_batch(work, sources, jobs=workers, label="Transcribing")
     results = [result for batch in batches for result in batch]
     for result in results:
         result.files.extend(plan.shared)
