@@ -60,7 +60,8 @@ def _thread_pools() -> Any:
 def one_thread() -> AbstractContextManager[Any]:
     """Keep NumPy's matrix products in this block on one thread.
 
-    On small matrices more threads are slower, and they go on spinning in the way of whatever comes next.
+    On small matrices more threads are slower, and go on spinning in the way of whatever comes next. They also
+    round differently, which would make the last digits depend on ``jobs``.
     """
     return _thread_pools().limit(limits=1)
 

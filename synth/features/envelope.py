@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from synth.arrays import Floats, Ints
+from synth.arrays import Floats
 
 #: In seconds, so that the frames and their frequencies are the same at every sample rate.
 WINDOW, HOP = 0.08, 0.02
@@ -17,16 +17,14 @@ _KNEE_MELS, _HZ_PER_MEL, _LOG_STEP = 15.0, 200 / 3, np.log(6.4) / 27
 
 
 @cache
-def _analysis(size: int) -> tuple[NDArray[np.float32], Ints, NDArray[np.float32], Ints]:
-    """A Hann window, and Slaney's mel filters of equal area: their bins, weights and first places."""
+def _analysis(size: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """A Hann window, and Slaney's mel filters of equal area as bins by bands."""
     mels = np.linspace(0, _KNEE_MELS + np.log(TOP_HZ / 1000) / _LOG_STEP, BANDS + 2)
     edges = np.where(mels < _KNEE_MELS, mels * _HZ_PER_MEL, 1000 * np.exp(_LOG_STEP * (mels - _KNEE_MELS)))
     hz = np.arange(min(size // 2, round(TOP_HZ * WINDOW)) + 1)[:, None] / WINDOW
     low, centre, high = edges[:-2], edges[1:-1], edges[2:]
     filters = np.minimum((hz - low) / (centre - low), (high - hz) / (high - centre)).clip(0) / (high - low)
-    bands, bins = np.nonzero(((filters > 0) | (hz == 0)).T)  # The first bin keeps any band from being empty.
-    window = np.hanning(size + 1)[:-1].astype(np.float32)
-    return window, bins, filters[bins, bands].astype(np.float32), np.searchsorted(bands, np.arange(BANDS))
+    return np.hanning(size + 1)[:-1].astype(np.float32), filters.astype(np.float32)
 
 
 def onset_envelope(samples: Floats, rate: int) -> Floats:
@@ -35,15 +33,14 @@ def onset_envelope(samples: Floats, rate: int) -> Floats:
     peak = np.abs(samples).max(initial=0)
     if not peak or size < 4:
         return np.empty(0)
-    window, bins, weights, firsts = _analysis(size)
+    window, filters = _analysis(size)
     padded = np.zeros(len(samples) + size, np.float32)
     padded[size // 2 : size // 2 + len(samples)] = samples / peak
     starts = np.arange(0, len(samples) + 0.25, HOP * rate).round().astype(int)
     frames = sliding_window_view(padded, size)[starts]
     frames *= window
     # Only differences in dB matter, and with a norm NumPy keeps to single precision, which is faster.
-    spectra = np.fft.rfft(frames, norm="ortho")[:, : bins.max() + 1]
-    # A matrix product would round differently with the number of threads, and so with --jobs.
-    power = np.add.reduceat((spectra.real**2 + spectra.imag**2)[:, bins] * weights, firsts, axis=1)
+    spectra = np.fft.rfft(frames, norm="ortho")[:, : len(filters)]
+    power = np.square(np.abs(spectra)) @ filters
     levels = 10 * np.log10(np.maximum(power, max(power.max(), 1e-20) * 10 ** (-RANGE_DB / 10)))
     return np.maximum(levels[1:] - levels[:-1], 0).sum(axis=1, dtype=np.float64) / BANDS

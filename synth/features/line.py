@@ -9,6 +9,7 @@ import numpy as np
 from synth.arrays import Bools, Floats
 from synth.features.phrases import Phrase
 from synth.features.table import NAMES, measure
+from synth.parallel import one_thread
 from synth.transcription.channels import Channel
 
 #: A phrase is scored if its notes span this many semitones, and this share of its sound has a pitch.
@@ -83,7 +84,7 @@ def measure_line(
     wanted: Collection[str] = NAMES,
 ) -> Line:
     """Measure each phrase as it comes, and keep only the numbers."""
-    table = np.fromiter(
-        ((*phrase.extent, *measure(phrase, wanted).values()) for phrase in phrases), (float, 2 + len(NAMES))
-    )
+    rows = ((*phrase.extent, *measure(phrase, wanted).values()) for phrase in phrases)
+    with one_thread():
+        table = np.fromiter(rows, (float, 2 + len(NAMES)))
     return Line(source, channel, table[:, :2], table[:, 2:])

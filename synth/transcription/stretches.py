@@ -46,9 +46,9 @@ def stretches(
 
 def _pieces(path: PathLike, channel: int) -> Iterator[tuple[float, Sound]]:
     held, frame = np.empty(0), 0
-    for _, block in read_blocks(path, block_s=5.0):
-        hop = STEP * block.rate
-        held = np.concatenate([held, block.samples[:, channel]])
+    for _, block in read_blocks(path, block_s=10.0):
+        hop, samples = STEP * block.rate, block.samples[:, channel]
+        held = np.concatenate([held, samples]) if len(held) else np.ascontiguousarray(samples)
         if len(held) > LONGEST_S * block.rate:
             frames = _pause(held, hop)
             cut = round((frame + frames) * hop) - round(frame * hop)

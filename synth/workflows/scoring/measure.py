@@ -91,7 +91,8 @@ def measure_all(
     loaded = iter(melodies)
     ready = [source if is_recording(source) else next(loaded, None) for source in sources]
     work = [source for source in ready if source is not None]
-    seconds = analysis_seconds(source for source in work if not isinstance(source, Melody))
-    jobs = workers_worth(seconds + sum(map(len, melodies)) / _NOTES_MEASURED_A_SECOND, jobs)
+    if len(work) > 1:
+        seconds = analysis_seconds(source for source in work if not isinstance(source, Melody))
+        jobs = workers_worth(seconds + sum(map(len, melodies)) / _NOTES_MEASURED_A_SECOND, jobs)
     batches, failures = run_batch(partial(lines_of, wanted=wanted), work, jobs=jobs, label="Scoring")
     return [line for lines in batches for line in lines], unread + failures
