@@ -32,6 +32,11 @@ def _praat(paths: Sequence[Path]) -> None:
         sound.to_intensity(100, 0.01)
 
 
+def _one_by_one(paths: Sequence[Path]) -> None:
+    for path in paths:
+        score(path)
+
+
 def _melody(notes: int) -> Melody:
     return Melody.isochronous(np.random.default_rng(notes).integers(55, 84, notes))
 
@@ -71,6 +76,15 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
     violin = _write(work / "violin.wav", render_melody(_melody(570)).samples[:, 0], 300, 44100)
     yield from _against_praat("5 minutes of violin at 44.1 kHz", [violin], 300)
     batch = [_write(work / f"{n}.wav", np.roll(samples, -8 * n * RATE)[: 8 * RATE], 8) for n in range(200)]
+    singly = partial(_one_by_one, batch[:40])
+    yield Case(
+        f"score(), 40 clips of {kind}, a call each",
+        singly,
+        partial(_praat, batch[:40]),
+        PRAAT,
+        0.5,
+        repeats=5,
+    )
     yield from _against_praat(f"200 clips of {kind}", batch, 1600)
     one_core = command("score", *batch, "--jobs", 1)
     yield Case("synth score, 200 clips on all cores", command("score", *batch), one_core, "--jobs 1", 1.0)

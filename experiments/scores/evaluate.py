@@ -78,9 +78,9 @@ def deutsch(data: Path, work: Path) -> None:
 
 
 def invariance(data: Path, work: Path) -> None:
-    """How the scores of 20 held-out readers change with level, sample rate and length."""
+    """How the scores of the held-out readers change with level, sample rate and length."""
     files = sorted((data / "librispeech").glob("*.flac"))[1::2]
-    speech = [read_sound(path).samples[:, 0] for path in files if soundfile.info(path).duration > 7][:20]
+    speech = [read_sound(path).samples[:, 0] for path in files if soundfile.info(path).duration > 7]
     versions = {
         "as recorded": (lambda samples: samples, 16000),
         "40 dB quieter": (lambda samples: samples / 100, 16000),
@@ -89,6 +89,7 @@ def invariance(data: Path, work: Path) -> None:
         "first 5 s": (lambda samples: samples[:80000], 16000),
         "four times over": (lambda samples: np.tile(samples, 4), 16000),
     }
+    print(f"{len(speech)} readers")
     first = None
     for name, (change, rate) in versions.items():
         for index, samples in enumerate(speech):

@@ -23,8 +23,8 @@ from synth.intonation.cubic import curve, to_hz
 from synth.intonation.voice import BOUNDARIES, DURATION, mamama
 from synth.seeds import stream
 
-#: The paper gives no ranges. These are the 5th and 95th percentiles of each coefficient over syllables of
-#: LibriSpeech (Panayotov et al. 2015), from experiments/syllable_ranges.py.
+#: The paper gives no ranges. These are about the 5th and 95th percentiles of each coefficient over syllables
+#: of LibriSpeech (Panayotov et al. 2015): see experiments/syllable_ranges.py.
 COEFFICIENT_RANGES = ((-4.4, -4.6, -3.1, -3.3), (7.1, 3.5, 2.3, 2.6))
 
 F0_RANGE_HZ = (70.0, 160.0)

@@ -13,21 +13,23 @@ from synth.melody.names import hz_to_midi
 
 #: Seconds between frames. A frame stands for the 10 ms around its time.
 STEP = 0.01
-#: Every sound is resampled to this rate first. Praat's window then fits a transform of 1,024 points.
-RATE = 12_800
 #: The mean intensity of the voiced frames is set to this, in dB, which is what Praat scales a sound to.
 LEVEL_DB = 70.0
 
-_HOP = round(STEP * RATE)
+#: Every sound is resampled to a telephone's rate, so that none tracks differently for a higher one. At the
+#: second rate, Praat's window for pitch fits a transform of 512 points.
+_INTENSITY_RATE, _PITCH_RATE = 8000, 6800
 _FLOOR_HZ, _CEILING_HZ = 60.0, 2300.0
 _SPEECH_FLOOR_HZ, _SPEECH_CEILING_HZ = 75.0, 600.0
-#: Instruments leap, and their subharmonics correlate as well as their pitch does. Voices keep the defaults.
+#: Instruments leap, and their subharmonics correlate as well as their pitch does.
 _INSTRUMENT_COSTS = {"octave_cost": 0.05, "octave_jump_cost": 0.1, "voicing_threshold": 0.4}
+#: A voice correlates better without its highest frequencies. This voices as many frames as the defaults do.
+_VOICE_COSTS = {"voicing_threshold": 0.5}
 #: A frame's candidates, of which one is "unvoiced", and the correlation that makes one. Weaker ones hardly
 #: ever win, and refining them takes most of Praat's time.
 _CANDIDATES, _WEAKEST = 6, 0.32
 _HELD_SEMITONES, _HUM_DB = 0.05, 20.0
-_CLEAR_STRENGTH, _CLEAR_FRAMES = 0.8, 3
+_CLEAR_STRENGTH, _PURE_STRENGTH, _CLEAR_FRAMES = 0.8, 0.95, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,21 +86,24 @@ def track(samples: ArrayLike, rate: float) -> Tracks:
     if not len(times) or not (height := np.ptp(signal)):
         return Tracks(times, np.full(len(times), np.nan), np.zeros(len(times)))
     signal = (signal - signal.mean()) * (1 / height)
-    if rate != RATE:
-        signal = soxr.resample(signal, rate, RATE)
-    intensity = _padded(signal, len(times), 6.4 / 100).to_intensity(100, STEP).values[0]
-    pitch = _candidates(_padded(_without_rumble(signal), len(times), 3 / _FLOOR_HZ))
+    signal = soxr.resample(signal, rate, _INTENSITY_RATE)
+    intensity = _padded(signal, _INTENSITY_RATE, len(times), 6.4 / 100).to_intensity(100, STEP).values[0]
+    # The low quality has the gentler filter. Praat misses a period where a partial is close to half the rate.
+    signal = _without_rumble(soxr.resample(signal, _INTENSITY_RATE, _PITCH_RATE, "LQ"))
+    pitch = _candidates(_padded(signal, _PITCH_RATE, len(times), 3 / _FLOOR_HZ))
     pitch.path_finder(ceiling=_CEILING_HZ, **_INSTRUMENT_COSTS)
-    tracks = Tracks(times, _path(pitch), intensity)
+    f0_hz, strengths = _path(pitch)
+    tracks = Tracks(times, f0_hz, intensity)
     if tracks.voiced.any():
         # One analysis gives the candidates of the whole range. Only the path through them is chosen again.
         held = tracks.held
-        low, high = _instrument_range(tracks) if held else _voice_range(tracks)
+        low, high = _instrument_range(tracks) if held else _voice_range(tracks, strengths)
         pitch.formula(f"if self < {min(low, _SPEECH_FLOOR_HZ)} then 0 else self fi")
         pitch.path_finder(
-            ceiling=np.clip(high, _SPEECH_CEILING_HZ, _CEILING_HZ), **(_INSTRUMENT_COSTS if held else {})
+            ceiling=np.clip(high, _SPEECH_CEILING_HZ, _CEILING_HZ),
+            **(_INSTRUMENT_COSTS if held else _VOICE_COSTS),
         )
-        tracks = replace(tracks, f0_hz=_path(pitch))
+        tracks = replace(tracks, f0_hz=_path(pitch)[0])
     reference = intensity[tracks.voiced] if tracks.voiced.any() else intensity
     level = 10 * np.log10(np.mean(10 ** (reference / 10)))
     return replace(tracks, intensity_db=np.maximum(intensity - level + LEVEL_DB, 0))
@@ -116,15 +121,15 @@ def _candidates(sound: parselmouth.Sound) -> parselmouth.Pitch:
     )
 
 
-def _padded(signal: Floats, frames: int, window: float) -> parselmouth.Sound:
+def _padded(signal: Floats, rate: int, frames: int, window: float) -> parselmouth.Sound:
     """Add just so much silence that Praat, which centres its frames, puts them on our grid."""
-    margin = round((window - STEP / 2) / 2 * RATE)
-    return parselmouth.Sound(np.pad(signal, (margin, margin + frames * _HOP - len(signal))), RATE)
+    margin, size = round((window - STEP / 2) / 2 * rate), frames * round(STEP * rate)
+    return parselmouth.Sound(np.pad(signal, (margin, margin + size - len(signal))), rate)
 
 
 def _without_rumble(signal: Floats) -> Floats:
     """Less its slow drift, on which any hiss would correlate with itself and pass for a high pitch."""
-    width = round(RATE / _FLOOR_HZ)
+    width = round(_PITCH_RATE / _FLOOR_HZ)
     drift = np.pad(signal, width, mode="edge")
     for _ in range(2):
         sums = np.cumsum(drift, out=drift)
@@ -133,10 +138,16 @@ def _without_rumble(signal: Floats) -> Floats:
     return np.add(drift, signal, out=drift)
 
 
-def _voice_range(first: Tracks) -> tuple[float, float]:
-    """The range that a voice may need, in Hz, around the median of its louder frames."""
-    loud = first.voiced & (first.intensity_db >= np.median(first.intensity_db[first.voiced]))
-    middle = float(np.median(first.f0_hz[loud]))
+def _voice_range(first: Tracks, strengths: Floats) -> tuple[float, float]:
+    """The range that a voice may need, in Hz, around the median of its clear frames, weighted by amplitude.
+
+    The formant of a rough vowel, or a whistling s, can pass for a high pitch. A sung one is purer.
+    """
+    clear = strengths >= np.where(first.f0_hz > _SPEECH_CEILING_HZ, _PURE_STRENGTH, _CLEAR_STRENGTH)
+    if clear.sum() < _CLEAR_FRAMES:
+        return _SPEECH_FLOOR_HZ, _SPEECH_CEILING_HZ
+    weights = 10 ** (first.intensity_db[clear] / 20)
+    middle = float(np.quantile(first.f0_hz[clear], 0.5, weights=weights, method="inverted_cdf"))
     return 0.75 * middle, 2.2 * middle
 
 
@@ -148,9 +159,10 @@ def _instrument_range(first: Tracks) -> tuple[float, float]:
     return 0.8 * first.f0_hz[loud].min(initial=np.inf), 1.25 * first.f0_hz[still].max(initial=0)
 
 
-def _path(pitch: parselmouth.Pitch) -> Floats:
-    """The chosen frequencies. A sound that is nowhere clearly periodic is noise, and has none."""
+def _path(pitch: parselmouth.Pitch) -> tuple[Floats, Floats]:
+    """The chosen frequencies and their correlations. A sound that is nowhere clearly periodic has none."""
     chosen = pitch.selected_array
     voiced = (chosen["frequency"] > 0) & (chosen["frequency"] < pitch.ceiling)
-    periodic = np.count_nonzero(chosen["strength"][voiced] >= _CLEAR_STRENGTH) >= _CLEAR_FRAMES
-    return np.where(voiced & periodic, chosen["frequency"], np.nan)
+    strengths = np.where(voiced, chosen["strength"], 0)
+    periodic = np.count_nonzero(strengths >= _CLEAR_STRENGTH) >= _CLEAR_FRAMES
+    return np.where(voiced & periodic, chosen["frequency"], np.nan), strengths

@@ -40,6 +40,31 @@ def test_range_is_found_from_the_sound(pitch, vibrato):
     assert notes.pitches == pytest.approx([pitch], abs=0.1)
 
 
+@pytest.mark.parametrize("pitch", range(84, 98))
+def test_a_high_note_with_a_strong_octave_keeps_its_pitch(pitch):
+    phase = 2 * np.pi * 440 * 2 ** ((pitch - 69) / 12) * np.arange(8820) / 44100
+    tracks = track(0.3 * np.sin(phase) + np.sin(2 * phase) + 0.5 * np.sin(3 * phase), 44100)
+    assert np.nanmedian(tracks.pitches) == pytest.approx(pitch, abs=0.02)
+
+
+def test_hiss_that_a_lower_rate_would_lose_changes_nothing():
+    voice = speech()
+    hiss = np.random.default_rng(0).normal(size=len(voice))
+    hiss -= soxr.resample(soxr.resample(hiss, RATE, 10000), 10000, RATE)[: len(hiss)]
+    plain, hissing = track(voice, RATE), track(voice + voice.std() * hiss, RATE)
+    audible = plain.intensity_db > 50
+    assert hissing.intensity_db[audible] == pytest.approx(plain.intensity_db[audible], abs=0.01)
+    assert (hissing.voiced == plain.voiced).all()
+
+
+def test_a_ringing_formant_does_not_set_a_voices_range():
+    voice = speech()
+    band = np.exp(-(((np.fft.rfftfreq(2 * RATE, 1 / RATE) - 1200) / 450) ** 2))
+    rasp = np.fft.irfft(np.fft.rfft(np.random.default_rng(0).normal(size=2 * RATE)) * band)
+    tracks = track(np.concatenate([voice, 2 * voice.std() / rasp.std() * rasp]), RATE)
+    assert np.nanmax(tracks.f0_hz) < 600
+
+
 def test_hum_in_the_pauses_is_no_pitch():
     voice = np.pad(speech(), RATE)
     tracks = track(voice + 0.015 * np.sin(2 * np.pi * 62 * np.arange(len(voice)) / RATE), RATE)
