@@ -73,7 +73,7 @@ def _call_in(folder: Path, function: Callable[[Item], Result], item: Item) -> Re
     return function(item)
 
 
-def _end_with(parent: int) -> None:
+def end_with(parent: int) -> None:
     """Make a worker process end when its parent does, even if that is killed outright."""
 
     def watch() -> None:
@@ -114,7 +114,7 @@ def _spread(
         workers,
         prefer="threads" if threads else "processes",
         return_as="generator",
-        initializer=_end_with,
+        initializer=end_with,
         initargs=(os.getpid(),),
     )
     results = None

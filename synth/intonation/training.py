@@ -18,7 +18,7 @@ from synth.intonation.sources import read_contours
 from synth.learn.folds import splits
 from synth.learn.predictors import Predictor
 from synth.learn.regressors import fit_regressor
-from synth.parallel import map_jobs
+from synth.parallel import map_jobs, workers_worth
 
 METHODS = ("alignment", "interactions", "network")
 FOLDS = 10
@@ -29,6 +29,7 @@ WELL_RATED, MIN_WELL_RATED_PAIRS = 5, 10
 #: Marks the paper's models with their 21st feature. They describe a study, and are never saved.
 WITH_PREVIOUS = " + previous answer"
 
+_ANSWERS_A_SECOND = 600
 _PREVIOUS = "previous_answer"
 _COLUMNS = (*MEASURES, _PREVIOUS)
 
@@ -95,7 +96,8 @@ def cross_validate(
     tasks = [(method, *split) for method in methods for split in splits(folds)]
     work = partial(_one_fold, np.column_stack([measures, answers.previous]), answers.similarity, seed)
     held_out = {method: HeldOut(*np.empty((2, len(folds)))) for method in methods}
-    results = map_jobs(work, tasks, jobs=jobs, label="Cross-validating")
+    workers = workers_worth(len(folds) / _ANSWERS_A_SECOND, jobs)
+    results = map_jobs(work, tasks, jobs=workers, label="Cross-validating")
     for (method, _, test), (rating, similarity) in zip(tasks, results, strict=True):
         held_out[method].rating[test], held_out[method].similarity[test] = rating, similarity
     return held_out

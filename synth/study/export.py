@@ -15,6 +15,7 @@ from synth.tables import write_csv
 
 logger = logging.getLogger(__name__)
 
+_BLOCK_ROWS = 500_000
 _RATINGS = {
     "illusion": ["file", "listener", "rating", "speaker"],
     "intonation": ["listener", "trial", "a", "b", "rating", "subset", "pair"],
@@ -47,9 +48,11 @@ def write_frame(path: Path, frame: pd.DataFrame, *, force: bool) -> Path:
 
 def _write_samples(path: Path, samples: pd.DataFrame, *, force: bool) -> Path:
     """Millions of rows with nobody's text, and few distinct values: each is formatted once."""
-    texts = {name: column.astype("category").cat.rename_categories(str) for name, column in samples.items()}
     with atomic(path, force=force) as file:
-        pd.DataFrame(texts).to_csv(file, index=False, lineterminator="\r\n")
+        for start in range(0, max(len(samples), 1), _BLOCK_ROWS):
+            block = samples.iloc[start : start + _BLOCK_ROWS].astype("category")
+            texts = pd.DataFrame({name: column.cat.rename_categories(str) for name, column in block.items()})
+            texts.to_csv(file, header=not start, index=False, lineterminator="\r\n")
     return path
 
 

@@ -3,12 +3,10 @@ own process it would hold up every save."""
 
 import os
 import signal
-import threading
-import time
 from concurrent.futures import Executor
 
 from synth.audio.sound import sound_bytes
-from synth.parallel import worker_count
+from synth.parallel import end_with, worker_count
 
 
 def _speak(contour: str) -> bytes:
@@ -18,16 +16,9 @@ def _speak(contour: str) -> bytes:
 
 
 def _follow() -> None:
-    """Leave Ctrl-C to the server, and end this process when the server has gone, even if it was killed."""
-    server = os.getppid()
-
-    def watch() -> None:
-        while os.getppid() == server:
-            time.sleep(0.5)
-        os._exit(0)
-
+    """Leave Ctrl-C to the server, and end this process when the server has gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    end_with(os.getppid())
 
 
 def _pool() -> Executor:

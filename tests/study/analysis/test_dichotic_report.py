@@ -13,6 +13,7 @@ from synth.study.analysis.power import replications
 from synth.study.definition import load_study
 from synth.study.plans import plan
 from synth.workflows.study.analysis import analyse_study
+from synth.workflows.study.manage import export_study
 from tests.study.analysis.studies import HOSTILE, dichotic_study, follower, take_part, text_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -99,3 +100,15 @@ def test_no_line_is_fitted_through_the_gains_of_one_target(tmp_path):
     take_part(study, follower)
     take_part(study, follower)
     assert analyse_study(study).tables["gain"]["condition"].tolist() == ["control"]
+
+
+def test_samples_are_exported_whole_across_blocks(tmp_path, monkeypatch):
+    study = dichotic_study(tmp_path)
+    take_part(study, follower)
+    take_part(study, follower)
+    export_study(study)
+    whole = (study / "export" / "samples.csv").read_bytes()
+    monkeypatch.setattr("synth.study.export._BLOCK_ROWS", 100)
+    export_study(study, force=True)
+    assert (study / "export" / "samples.csv").read_bytes() == whole
+    assert whole.count(b"\n") == 1 + 2 * 8 * 121
