@@ -68,7 +68,8 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
     yield Case(
         f"score(), 8 s of {kind}", partial(score, clip), partial(_praat, [clip]), PRAAT, 0.5, repeats=25
     )
-    yield Case(f"synth score, 8 s of {kind}", command("score", clip))
+    script = [sys.executable, "-c", _PRAAT_SCRIPT, str(clip)]
+    yield Case(f"synth score, 8 s of {kind}", command("score", clip), script, PRAAT, 0.5, repeats=25)
     yield Case(f"find(), 8 s of {kind}", partial(find, clip))
     yield Case(f"synth find, 8 s of {kind}", command("find", clip))
     long = _write(work / "long.wav", samples, 600)

@@ -23,7 +23,6 @@ from synth.files import PathLike, read_bytes
 from synth.melody.melody import Melody
 from synth.melody.parts import Note, Part
 
-SUFFIXES = frozenset({".mid", ".midi", ".rmi", ".kar"})
 MAX_MIDI_BYTES = 2_000_000
 
 #: A tick is 0.15 ms, and seven notes a second fall on whole ticks.

@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 
 from synth import tables
 from synth.errors import SynthError
 from synth.files import PathLike
-from synth.melody import abc, kern, midi, musicxml
+from synth.melody import abc
 from synth.melody.melody import Melody
 from synth.melody.parts import Part, choose_part, list_parts, top_line
 from synth.melody.text import read_text_melody
@@ -16,9 +17,14 @@ from synth.melody.text import read_text_melody
 logger = logging.getLogger(__name__)
 
 ABC_SUFFIX = ".abc"
-KERN_SUFFIXES = frozenset({".krn", ".kern"})
-XML_SUFFIXES = frozenset({".xml", ".musicxml", ".mxl"})
-SUFFIXES = midi.SUFFIXES | XML_SUFFIXES | KERN_SUFFIXES | tables.SUFFIXES | {ABC_SUFFIX}
+MIDI_SUFFIXES = frozenset({".mid", ".midi", ".rmi", ".kar"})
+#: The module that reads each kind of score. It is imported when one is met.
+_READERS = {
+    **dict.fromkeys(MIDI_SUFFIXES, "midi"),
+    **dict.fromkeys([".krn", ".kern"], "kern"),
+    **dict.fromkeys([".xml", ".musicxml", ".mxl"], "musicxml"),
+}
+SUFFIXES = tables.SUFFIXES | {ABC_SUFFIX, *_READERS}
 
 
 @dataclass(frozen=True)
@@ -27,14 +33,6 @@ class Reading:
 
     melody: Melody
     notice: str = ""
-
-
-def _parts(path: PathLike, suffix: str) -> list[Part]:
-    if suffix in midi.SUFFIXES:
-        return midi.read_parts(path)
-    if suffix in KERN_SUFFIXES:
-        return kern.read_parts(path)
-    return musicxml.read_parts(path)
 
 
 def check_single_line(source: PathLike, part: int | str | None) -> None:
@@ -87,7 +85,7 @@ def read_line(path: PathLike, part: int | str | None = None, tune: int | None = 
     if suffix in tables.SUFFIXES:
         check_single_line(path, part)
         return Reading(read_text_melody(path))
-    return _reduce(_parts(path, suffix), part, str(path))
+    return _reduce(import_module(f"synth.melody.{_READERS[suffix]}").read_parts(path), part, str(path))
 
 
 def announce(readings: Sequence[Reading]) -> list[Melody]:

@@ -8,12 +8,12 @@ import numpy as np
 from synth import tables
 from synth.errors import SynthError
 from synth.files import files_in
-from synth.melody import Melody, midi
+from synth.melody import Melody
 from synth.melody.names import parse_pitch
-from synth.melody.read import read_melody
+from synth.melody.read import MIDI_SUFFIXES, read_melody
 from synth.transcription.textgrid import read_textgrid
 
-SUFFIXES = midi.SUFFIXES | tables.SUFFIXES | {".textgrid"}
+SUFFIXES = MIDI_SUFFIXES | tables.SUFFIXES | {".textgrid"}
 
 _COLUMNS = ("source", "onset", "duration", "pitch")
 
