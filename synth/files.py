@@ -2,13 +2,10 @@
 
 import os
 import re
-import secrets
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
-
-import platformdirs
 
 from synth.errors import SynthError
 
@@ -28,6 +25,8 @@ def shipped(*parts: str) -> Path:
 
 def cache_dir() -> Path:
     """The folder for downloads and compiled code: ``$SYNTH_CACHE``, or the platform's usual place."""
+    import platformdirs
+
     return Path(os.environ.get("SYNTH_CACHE") or platformdirs.user_cache_dir("synth"))
 
 
@@ -121,7 +120,7 @@ def check_not_input(outputs: Iterable[PathLike | None], inputs: Iterable[object]
 def atomic(path: PathLike, *, force: bool = False) -> Iterator[BinaryIO]:
     """Open a hidden file for writing that takes the name ``path`` once the block has ended well."""
     path = Path(path)
-    partial = path.parent / f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}"
+    partial = path.parent / f".{os.urandom(8).hex()}{PARTIAL_SUFFIX}"
     check_free(path, force=force)
     try:
         _unfinished.add(partial)
