@@ -30,11 +30,14 @@ GIVEN = "given"
 def without_copies(melodies: Sequence[Melody], timing: Timing) -> list[Melody]:
     """The first of any melodies that would sound the same. An analysis would take them for different ones."""
     firsts: dict[bytes, Melody] = {}
+    copies = []
     for melody in melodies:
         played = timing.play(melody.pitches, melody, 0)
         first = firsts.setdefault(np.array([played.pitches, played.onsets]).round(3).tobytes(), melody)
         if first is not melody:
-            log.warning(f"{melody.source}: has the same notes as {first.source}, and is left out")
+            copies.append(f"{melody.source}: has the same notes as {first.source}, and is left out")
+    if copies:
+        log.warning(copies[0] + (f" (likewise for {len(copies) - 1} more)" if copies[1:] else ""))
     return list(firsts.values())
 
 
