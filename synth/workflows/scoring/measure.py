@@ -1,26 +1,24 @@
-"""From recordings, melody files and folders to the features of their phrases."""
+"""From recordings, melody files and folders to the features of their phrases.
 
-import logging
+The readers of melodies take nearly as long to import as a clip takes to score, so they wait until needed.
+"""
+
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from synth import tables
 from synth.audio import sound
 from synth.audio.workers import analysis_seconds
 from synth.errors import SynthError
 from synth.features.line import Line, measure_line
 from synth.features.phrases import Phrase, phrases_of
 from synth.features.table import NAMES
-from synth.files import PathLike, files_in
-from synth.melody import Melody, read
-from synth.melody.corpus import load_melodies, load_melody, melody_files
-from synth.parallel import attempt, run_batch, workers_worth
+from synth.files import PathLike
+from synth.melody import Melody
+from synth.parallel import run_batch, workers_worth
 from synth.transcription.channels import channels_of
 from synth.transcription.stretches import LONGEST_S, stretches
-
-log = logging.getLogger(__name__)
 
 Source = PathLike | Melody
 
@@ -31,22 +29,17 @@ def is_recording(source: Source) -> bool:
     """Whether ``source`` is read as sound: any file is, unless it has the extension of a melody."""
     if isinstance(source, Melody):
         return False
-    suffix = Path(source).suffix.lower()
-    return suffix in sound.SUFFIXES or (suffix not in read.SUFFIXES and os.path.isfile(source))  # noqa: PTH113
+    if (suffix := Path(source).suffix.lower()) in sound.SUFFIXES:
+        return True
+    from synth.melody.read import SUFFIXES
+
+    return suffix not in SUFFIXES and os.path.isfile(source)  # noqa: PTH113
 
 
 def _folder(folder: PathLike) -> list[Path]:
-    files = files_in(folder, sound.SUFFIXES | read.SUFFIXES)
-    if not any(map(is_recording, files)):
-        return melody_files(folder)
-    # Beside recordings, a text file is as likely to hold labels or a transcript as a melody.
-    texts = [file for file in files if file.suffix.lower() in tables.SUFFIXES]
-    others = {file for file in texts if isinstance(attempt(read.read_line, file), SynthError)}
-    if others:
-        log.info(
-            f"{folder}: passed over {len(others)} text file(s) with no melody, such as {min(others).name}"
-        )
-    return [file for file in files if file not in others]
+    from synth.workflows.scoring.folders import scorable_files
+
+    return scorable_files(folder)
 
 
 def sources_in(inputs: Source | Iterable[Source]) -> list[Source]:
@@ -68,6 +61,8 @@ def _phrases(path: PathLike, channel: int) -> Iterator[Phrase]:
 def lines_of(source: Source, wanted: Collection[str] = NAMES) -> list[Line]:
     """The measured phrases of a melody or recording: one line, or one for each ear of a dichotic file."""
     if isinstance(source, Melody) or not is_recording(source):
+        from synth.melody.corpus import load_melody
+
         melody = load_melody(source)
         return [measure_line(phrases_of(melody), melody.source, None, wanted)]
     return [
@@ -85,9 +80,14 @@ def measure_all(
 ) -> tuple[list[Line], list[SynthError]]:
     """The lines of every source that can be read, in order, and the errors of the others."""
     notated = [source for source in sources if not is_recording(source)]
-    if part is not None and not notated:
+    if notated:
+        from synth.melody.corpus import load_melodies
+
+        melodies, unread = load_melodies(notated, part=part, jobs=jobs)
+    elif part is None:
+        melodies, unread = [], []
+    else:
         raise SynthError("--part chooses a part of a score, and no input is one; leave it out")
-    melodies, unread = load_melodies(notated, part=part, jobs=jobs)
     loaded = iter(melodies)
     ready = [source if is_recording(source) else next(loaded, None) for source in sources]
     work = [source for source in ready if source is not None]

@@ -14,7 +14,6 @@ from synth.jsonio import write_json
 from synth.learn.models import Model, shipped_model
 from synth.melody import Melody
 from synth.parallel import conclude
-from synth.tables import write_csv
 from synth.workflows.scoring.measure import Source, measure_all, sources_in
 from synth.workflows.scoring.results import TASKS, Score, choose_models, curve, score_line
 
@@ -87,6 +86,8 @@ def _write_results(path: PathLike, results: Sequence[Score], force: bool) -> Non
     if Path(path).suffix.lower() == ".json":
         write_json(path, results, force=force)
         return
+    from synth.tables import write_csv
+
     rows = (
         [r.source, r.channel, r.illusion, r.musicality, r.reason, len(r.phrases), *r.features.values()]
         for r in results
@@ -95,6 +96,8 @@ def _write_results(path: PathLike, results: Sequence[Score], force: bool) -> Non
 
 
 def _write_phrases(path: PathLike, results: Sequence[Score], force: bool) -> None:
+    from synth.tables import write_csv
+
     rows = (
         [r.source, r.channel, p.start, p.end, p.illusion, p.musicality, *p.values.tolist()]
         for r in results
