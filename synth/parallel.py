@@ -43,11 +43,8 @@ def worker_count(jobs: int | None) -> int:
 
 def workers_worth(seconds: float, jobs: int | None) -> int:
     """``jobs``, or where that is left open, as many processes as this many seconds of work repay starting."""
-    return (
-        worker_count(jobs)
-        if jobs is not None
-        else min(worker_count(None), max(int(seconds / _SECONDS_A_WORKER), 1))
-    )
+    workers = worker_count(jobs)
+    return min(workers, max(int(seconds / _SECONDS_A_WORKER), 1)) if jobs is None else workers
 
 
 @cache

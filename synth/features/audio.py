@@ -8,6 +8,7 @@ from synth.arrays import Floats
 from synth.melody import Melody
 from synth.melody.names import hz_to_midi, midi_to_hz
 from synth.moments import mean
+from synth.transcription.notes import note_frames
 from synth.transcription.tracks import STEP, Tracks
 
 
@@ -15,8 +16,7 @@ def bridged_contours(tracks: Tracks, melody: Melody) -> list[Floats]:
     """Each note's frames as MIDI numbers, with any gap in its pitch interpolated."""
     voiced = tracks.voiced
     pitches = hz_to_midi(np.interp(tracks.times, tracks.times[voiced], tracks.f0_hz[voiced]))
-    starts, stops = tracks.times.searchsorted([melody.onsets, melody.offsets]).tolist()
-    return [pitches[start:stop] for start, stop in zip(starts, stops, strict=True)]
+    return [pitches[start:stop] for start, stop in note_frames(tracks.times, melody).tolist()]
 
 
 def stability(contours: Sequence[Floats]) -> float:

@@ -9,6 +9,7 @@ from synth.melody import Melody
 from synth.melody.key import KEY_PROFILES
 from synth.moments import mean
 from synth.transcription.bayes import bayesian_melody
+from synth.transcription.loss import octave_distance
 
 _NAMED_INTERVALS = {"i_p5": 7, "i_maj3": 4, "i_min3": 3}
 _DEGREES = np.arange(13.0)
@@ -26,8 +27,8 @@ def key_fit(melody: Melody) -> float:
 
 def bayesian_distance(melody: Melody, contours: Sequence[Floats] | None) -> float:
     """The distance to the Bayesian melody in octaves (equation 2.3), times each note's seconds, summed."""
-    octaves = (bayesian_melody(melody, contours).melody.pitches - melody.pitches) / 12
-    return float(np.abs(octaves - np.rint(octaves)) @ melody.durations)
+    likeliest = bayesian_melody(melody, contours).melody
+    return float(octave_distance(likeliest.pitches, melody.pitches) @ melody.durations)
 
 
 def melodic_features(melody: Melody, length: float) -> dict[str, float]:

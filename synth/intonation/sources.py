@@ -7,7 +7,7 @@ from pathlib import Path
 
 from synth import tables
 from synth.audio import sound
-from synth.audio.workers import analysis_seconds
+from synth.audio.workers import analyse_each
 from synth.errors import SynthError
 from synth.files import PathLike, files_in
 from synth.intonation.contour import Contour
@@ -17,7 +17,7 @@ from synth.melody import read
 from synth.melody.corpus import load_melodies, load_melody, melody_files
 from synth.melody.melody import Melody
 from synth.melody.named import definitions
-from synth.parallel import attempt, map_jobs, release_workers, workers_worth
+from synth.parallel import attempt
 
 SUFFIXES = sound.SUFFIXES | read.SUFFIXES | PRAAT_SUFFIXES
 
@@ -78,14 +78,6 @@ def _melodies(names: Sequence[str], part: int | str | None, jobs: int | None) ->
     return [good[name] if name in good else attempt(partial(load_melody, part=part), name) for name in names]
 
 
-def _tracks(paths: Sequence[str], jobs: int | None) -> list[Points | SynthError]:
-    workers = workers_worth(analysis_seconds(paths), jobs)
-    tracks = list(map_jobs(partial(attempt, recording_points), paths, jobs=workers, label="Tracking pitch"))
-    if workers > 1:
-        release_workers()
-    return tracks
-
-
 def read_contours(
     sources: Sequence[Source],
     *,
@@ -105,7 +97,8 @@ def read_contours(
     if part is not None and not scores:
         raise SynthError("--part chooses a line of a score, and no input is one; leave it out")
     found.update(zip(scores, _melodies([names[index] for index in scores], part, jobs), strict=True))
-    found.update(zip(recordings, _tracks(list(recordings.values()), jobs), strict=True))
+    tracks = analyse_each(recording_points, list(recordings.values()), jobs=jobs, label="Tracking pitch")
+    found.update(zip(recordings, tracks, strict=True))
 
     contours, failures = {}, []
     for index, outcome in sorted(found.items()):

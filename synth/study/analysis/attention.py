@@ -145,7 +145,7 @@ def by_melody(trials: pd.DataFrame) -> pd.DataFrame:
 def gain_lines(melodies: pd.DataFrame) -> pd.DataFrame:
     """Figure 4b: preference after the onset against gain. Conditions stay apart, as their D differs."""
     rows = []
-    for name, own in melodies.dropna(subset="gain_bits").groupby("condition", sort=False):
+    for name, own in melodies.groupby("condition", sort=False):
         slope, r = line(own["gain_bits"], own["post"])
         rows.append((name, len(own), r, r * r, slope))
     return _table(rows, ["condition", "melodies", "r", "r_squared"])

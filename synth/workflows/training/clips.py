@@ -6,12 +6,12 @@ from pathlib import Path
 
 from synth.arrays import Floats
 from synth.audio.sound import SUFFIXES
-from synth.audio.workers import analysis_seconds
+from synth.audio.workers import analyse_each
 from synth.errors import SynthError, check_choice
 from synth.features.table import NAMES
 from synth.files import PathLike
 from synth.learn.ratings import refuse_totals
-from synth.parallel import release_workers, run_batch, workers_worth
+from synth.parallel import divide
 from synth.tables import Table, read_table
 from synth.tables.table import MISSING
 from synth.workflows.scoring.measure import is_recording, lines_of
@@ -113,8 +113,5 @@ def _named_table(path: str) -> tuple[str, Floats]:
 
 def phrase_tables(paths: Sequence[str], jobs: int | None) -> tuple[dict[str, Floats], list[SynthError]]:
     """The :func:`phrase_table` of each file that can be read, and the errors of the others."""
-    workers = workers_worth(analysis_seconds(paths), jobs)
-    tables, failures = run_batch(_named_table, paths, jobs=workers, label="Measuring clips")
-    if workers > 1:
-        release_workers()
+    tables, failures = divide(analyse_each(_named_table, paths, jobs=jobs, label="Measuring clips"))
     return dict(tables), failures

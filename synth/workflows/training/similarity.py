@@ -18,6 +18,7 @@ from synth.learn.folds import grouped_folds
 from synth.learn.models import Model, save_model
 from synth.melody.melody import Melody
 from synth.seeds import choose_seed
+from synth.workflows.training.records import outputs
 
 SCALINGS = ("listener", "table")
 MIN_PAIRS = 30
@@ -125,7 +126,8 @@ def train_similarity(
     """
     check_choice("method", method, training.METHODS)
     check_choice("scaling", scaling, SCALINGS)
-    files = {"model": Path(out), "report": Path(out).with_suffix(".html") if report is None else Path(report)}
+    model_file, report_file = outputs("similarity", out, report)
+    files = {"model": model_file, "report": report_file}
     if len({path.resolve() for path in (Path(ratings), *files.values())}) < 3:
         raise SynthError(
             f"{out}: the ratings, the model and the report need three different names; change one"
