@@ -12,7 +12,7 @@ from synth.melody.melody import Melody
 from synth.melody.names import NOTE_NAME, parse_pitch
 from synth.melody.notation import DEFAULT_TEMPO
 from synth.tables import Table, read_table
-from synth.tables.table import column_key
+from synth.tables.names import column_key
 
 MAX_NOTES = 1_000_000
 

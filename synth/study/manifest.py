@@ -11,7 +11,7 @@ import numpy as np
 from synth.audio.sound import read_sound, sound_info
 from synth.errors import SynthError
 from synth.tables import Table, read_table, write_csv
-from synth.tables.table import column_key
+from synth.tables.names import column_key
 
 MANIFEST = "manifest.csv"
 MAX_STIMULI = 10_000

@@ -9,7 +9,8 @@ from statistics import mode
 from synth.errors import SynthError
 from synth.files import PathLike, read_bytes
 from synth.melody.names import NOTE_NAME
-from synth.tables.table import MISSING, NO_DELIMITER, Row, Table, column_key, open_text, split_rows
+from synth.tables.names import column_key
+from synth.tables.table import MISSING, NO_DELIMITER, Row, Table, open_text, split_rows
 from synth.tables.units import is_units, with_units
 
 MAX_TABLE_BYTES = 200_000_000

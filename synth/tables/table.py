@@ -15,6 +15,7 @@ import numpy as np
 from synth.arrays import Floats
 from synth.errors import SynthError
 from synth.tables.bulk import MIN_BULK_BYTES, bulk_numbers
+from synth.tables.names import column_key
 from synth.tables.write import unguarded
 
 logger = logging.getLogger(__name__)
@@ -42,11 +43,6 @@ def split_rows(lines: Iterator[str], delimiter: str, *, strict: bool = False) ->
         cells = [cell.strip() for cell in row]
         if any(cells) or len(cells) == 1:
             yield reader.line_num, cells
-
-
-def column_key(name: str) -> str:
-    """What two spellings of one column name share: letter case and word separators do not count."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
 @dataclass(frozen=True)
