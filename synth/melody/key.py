@@ -1,4 +1,4 @@
-"""Keys, found by correlating pitch classes with the profiles of Krumhansl and Kessler (1982)."""
+"""Keys: their names and scales, and finding one with the profiles of Krumhansl and Kessler (1982)."""
 
 import re
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from synth.arrays import Floats
 from synth.errors import SynthError
-from synth.melody.names import note_name, parse_pitch
 
 #: How well listeners rated each pitch class to fit C major (first row) and C minor.
 KEY_PROFILES = np.array(
@@ -18,6 +17,13 @@ KEY_PROFILES = np.array(
     ]
 )
 
+#: For each mode, how many fifths its tonic lies above that of the major key with the same signature.
+MODES = {"major": 0, "minor": 3, "dorian": 2, "phrygian": 4, "lydian": -1, "mixolydian": 1, "locrian": 5}
+
+_OTHER_NAMES = {"ionian": "major", "aeolian": "minor"}
+_FIFTHS = "FCGDAEB"
+_SIGNS = {"": 0, "#": 1, "♯": 1, "sharp": 1, "b": -1, "♭": -1, "flat": -1}
+_KEY_NAME = re.compile(rf"([a-g])[\s-]*({'|'.join(_SIGNS)})[\s-]*({'|'.join([*MODES, *_OTHER_NAMES])})")
 _OUTSIDE_PENALTY = 10
 
 _KEYS = np.stack([np.roll(KEY_PROFILES, tonic, axis=1) for tonic in range(12)], axis=1)
@@ -40,35 +46,90 @@ def key_correlations(pitches: ArrayLike, weights: ArrayLike | None = None) -> Fl
 
 @dataclass(frozen=True)
 class Key:
-    """A tonic, as a pitch class from C = 0, and a mode."""
+    """A key signature, as its sharps (flats are negative), and one of ``MODES``.
 
-    tonic: int
-    minor: bool
+    The mode is None where a score gives a signature alone. Such a key has a scale but no tonic, until
+    :meth:`with_mode_of` supplies one.
+    """
+
+    sharps: int
+    mode: str | None = None
+
+    @classmethod
+    def from_signature(cls, sharps: int, mode: str | None = None) -> "Key":
+        """The key as a score states it. Past seven signs it is respelt; an unknown mode counts as none."""
+        mode = (mode or "").strip().lower()
+        mode = _OTHER_NAMES.get(mode, mode)
+        return cls(sharps if abs(sharps) <= 7 else (sharps + 5) % 12 - 5, mode if mode in MODES else None)
+
+    @classmethod
+    def on(cls, tonic: int, mode: str) -> "Key":
+        """The key on a pitch class, with the fewest signs. Of equals it takes F♯ major and E♭ minor."""
+        most_flats = 6 if mode == "minor" else 5
+        return cls((7 * tonic - MODES[mode] + most_flats) % 12 - most_flats, mode)
 
     @classmethod
     def parse(cls, text: str) -> "Key":
-        """A key from a name such as ``F# minor`` or ``Bb major``."""
-        match = re.fullmatch(r"\s*([a-g][#b♯♭]?)[\s-]*(major|minor)\s*", text, re.IGNORECASE)
+        """A key from a name such as ``F# minor``, ``Bb major`` or ``D dorian``."""
+        match = _KEY_NAME.fullmatch(text.strip().lower())
         if not match:
-            raise SynthError(f"key cannot be {text!r}: name it like 'F# minor' or 'Bb major'")
-        return cls(round(parse_pitch(f"{match[1]}4")) % 12, match[2].lower() == "minor")
+            raise SynthError(f"key cannot be {text!r}: name it like 'F# minor', 'Bb major' or 'D dorian'")
+        letter, sign, mode = match.groups()
+        fifths_above_c = _FIFTHS.index(letter.upper()) - 1 + 7 * _SIGNS[sign]
+        return cls.from_signature(fifths_above_c - MODES[_OTHER_NAMES.get(mode, mode)], mode)
 
     @classmethod
     def of(cls, pitches: ArrayLike) -> "Key":
-        """The key that best fits ``pitches``, counting against each key the share of notes outside it.
+        """The major or minor key that best fits ``pitches``."""
+        return _best_fit([cls.on(tonic, mode) for mode in ("major", "minor") for tonic in range(12)], pitches)
 
-        Correlation alone often picks the dominant, whose scale has a note that the melody never uses.
-        """
-        totals, fit = pitch_class_weights(pitches), key_correlations(pitches)
-        keys = [cls(tonic, minor) for minor in (False, True) for tonic in range(12)]
-        inside = [totals[key.scale].sum() + key.minor * totals[(key.tonic + 11) % 12] / 2 for key in keys]
-        return keys[int((fit.ravel() + _OUTSIDE_PENALTY * np.array(inside) / totals.sum()).argmax())]
+    def with_mode_of(self, pitches: ArrayLike) -> "Key":
+        """This key if it has a mode; otherwise its signature's major or minor key, as fits ``pitches``."""
+        if self.mode:
+            return self
+        return _best_fit([Key(self.sharps, "major"), Key(self.sharps, "minor")], pitches)
+
+    @property
+    def minor(self) -> bool:
+        """Whether the mode is minor proper, and not a church mode with a minor third."""
+        return self.mode == "minor"
+
+    @property
+    def tonic(self) -> int:
+        """The tonic's pitch class, from C = 0."""
+        if self.mode is None:
+            raise SynthError(f"a key signature of {self} names no tonic: give a key such as 'G minor'")
+        return 7 * (self.sharps + MODES[self.mode]) % 12
 
     @property
     def scale(self) -> list[int]:
-        """The seven pitch classes of the major or natural minor scale."""
-        steps = (0, 2, 3, 5, 7, 8, 10) if self.minor else (0, 2, 4, 5, 7, 9, 11)
-        return [(self.tonic + step) % 12 for step in steps]
+        """The seven pitch classes of the signature, upwards from the tonic. Minor is natural minor."""
+        first = self.tonic if self.mode else 7 * self.sharps
+        classes = [7 * (self.sharps + fifths) % 12 for fifths in range(-1, 6)]
+        return sorted(classes, key=lambda pitch_class: (pitch_class - first) % 12)
+
+    @property
+    def pitch_classes(self) -> list[int]:
+        """The pitch classes that are in key: the scale, and in minor the leading note too."""
+        return self.scale + [(self.tonic - 1) % 12] * self.minor
 
     def __str__(self) -> str:
-        return f"{note_name(60 + self.tonic)[:-1]} {'minor' if self.minor else 'major'}"
+        if self.mode is None:
+            signs = "sharp" if self.sharps >= 0 else "flat"
+            return f"{abs(self.sharps)} {signs}{'s' * (abs(self.sharps) != 1)}"
+        signs_on_tonic, letter = divmod(self.sharps + MODES[self.mode] + 1, 7)
+        return f"{_FIFTHS[letter]}{'#' * signs_on_tonic}{'b' * -signs_on_tonic} {self.mode}"
+
+
+def _best_fit(keys: list[Key], pitches: ArrayLike) -> Key:
+    """The one of ``keys`` whose profile fits best, counting against each the share of notes outside it.
+
+    Correlation alone often picks the dominant, whose scale has a note that the melody never uses.
+    """
+    totals, correlations = pitch_class_weights(pitches), key_correlations(pitches)
+
+    def fit(key: Key) -> float:
+        inside = totals[key.scale].sum() + key.minor * totals[(key.tonic - 1) % 12] / 2
+        return correlations[int(key.minor), key.tonic] + _OUTSIDE_PENALTY * inside / totals.sum()
+
+    return max(keys, key=fit)

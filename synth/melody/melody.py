@@ -1,6 +1,6 @@
 """One line of notes, whether from a score, a search or a transcription."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from synth.arrays import Floats
 from synth.errors import SynthError, check_range
+from synth.melody.key import Key
+from synth.melody.metre import Metre, Tempo
 
 #: The rate of Kothinti et al. (2020), section 3.1.
 NOTES_PER_SECOND = 7.0
@@ -27,6 +29,9 @@ class Melody:
 
     ``source`` is the file or corpus id that the notes came from. ``timed`` is False where that held pitches
     alone, so that the times are ours. A melody may have no notes, and a slice of it is a melody.
+
+    ``key`` and ``metre`` are those at the first note, and ``tempo`` relates the seconds to written time.
+    Each is None where the source does not state it.
     """
 
     onsets: Floats
@@ -34,6 +39,9 @@ class Melody:
     pitches: Floats
     source: str = ""
     timed: bool = True
+    key: Key | None = None
+    metre: Metre | None = None
+    tempo: Tempo | None = None
 
     def __post_init__(self) -> None:
         name = self.source or "melody"
@@ -59,7 +67,9 @@ class Melody:
         return len(self.pitches)
 
     def __getitem__(self, notes: slice) -> "Melody":
-        return Melody(self.onsets[notes], self.durations[notes], self.pitches[notes], self.source, self.timed)
+        return replace(
+            self, onsets=self.onsets[notes], durations=self.durations[notes], pitches=self.pitches[notes]
+        )
 
     @property
     def offsets(self) -> Floats:
@@ -68,4 +78,9 @@ class Melody:
 
     def from_zero(self) -> "Melody":
         """The same notes, with the first at time zero."""
-        return Melody(self.onsets - self.onsets[:1], self.durations, self.pitches, self.source, self.timed)
+        start = float(self.onsets[0]) if len(self) else 0.0
+        tempo, metre = self.tempo, self.metre
+        if tempo:
+            metre = metre and metre.starting_at(float(tempo.quarters(start)))
+            tempo = tempo.starting_at(start)
+        return replace(self, onsets=self.onsets - start, metre=metre, tempo=tempo)

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from synth.errors import SynthError
+from synth.melody.key import Key
 from synth.melody.melody import Melody
+from synth.melody.metre import Metre, Tempo
 
 #: Played notes that start this close together, in seconds, and go on sounding together, are a chord.
 CHORD_SPREAD = 0.035
@@ -27,11 +29,18 @@ class Note(NamedTuple):
 
 @dataclass(frozen=True)
 class Part:
-    """One staff, or one channel of a MIDI track. ``played`` times may be loose; written ones are exact."""
+    """One staff, or one channel of a MIDI track. ``played`` times may be loose; written ones are exact.
+
+    ``key``, at sounding pitch, and ``metre`` are those in force at its first note, where the file has them.
+    ``tempo`` is the whole tempo map that gave its seconds: every reader sets it, except for SMPTE time.
+    """
 
     name: str
     notes: list[Note]
     played: bool = False
+    key: Key | None = None
+    metre: Metre | None = None
+    tempo: Tempo | None = None
 
 
 def list_parts(parts: Sequence[Part]) -> str:
@@ -87,4 +96,5 @@ def top_line(parts: Sequence[Part], source: str) -> Melody:
         held[round(note.pitch)] = note, part
     onsets, offsets, pitches = np.array(line).T
     offsets[:-1] = np.minimum(offsets[:-1], onsets[1:])
-    return Melody(onsets, offsets - onsets, pitches, source)
+    opening = next(part for part in parts if line[0] in part.notes)
+    return Melody(onsets, offsets - onsets, pitches, source, True, opening.key, opening.metre, opening.tempo)
