@@ -72,10 +72,13 @@ def _call_in(folder: Path, function: Callable[[Item], Result], item: Item) -> Re
 
 def end_with(parent: int) -> None:
     """Make a worker process end when its parent does, even if that is killed outright."""
+    import psutil  # On Windows, os.getppid goes on naming a parent that has died.
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

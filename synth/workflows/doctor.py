@@ -51,7 +51,7 @@ def _package(name: str, cure: str) -> str:
 
 def _packages() -> Iterator[Check]:
     try:
-        requirements = metadata.requires("synth") or []
+        requirements = metadata.requires("synth-stimuli") or []
     except metadata.PackageNotFoundError:
         yield Check("packages", "problem", "synth is not installed; in its source folder, run pip install .")
         return
