@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -161,6 +161,15 @@ def write_bytes(path: PathLike, data: bytes | memoryview, *, force: bool = False
     with atomic(path, force=force) as file:
         file.write(data)
     return Path(path)
+
+
+def write_together(contents: Mapping[Path, bytes], *, force: bool = False) -> None:
+    """Write files that belong together. They take their names, in order, only once all are whole."""
+    with ExitStack() as unfinished:
+        for path, data in reversed(list(contents.items())):
+            file = unfinished.enter_context(atomic(path, force=force))
+            file.write(data)
+            file.close()  # A full disk may not show until then.
 
 
 def write_text(path: PathLike, text: str, *, force: bool = False) -> Path:

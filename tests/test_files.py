@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from synth.errors import SynthError
-from synth.files import atomic, check_folder, check_not_input, discard_unfinished, write_bytes
+from synth.files import atomic, check_folder, check_not_input, discard_unfinished, write_bytes, write_together
 
 
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(28, "No space left on device")])
@@ -57,3 +57,14 @@ def test_an_input_is_known_under_another_name(tmp_path, link):
     check_not_input([None, write_bytes(tmp_path / "c", b"1"), tmp_path / "d"], [source, "chorales/7", 0.5])
     with pytest.raises(SynthError, match="one of the inputs"):
         check_not_input([tmp_path / "b"], [source])
+
+
+def test_files_that_belong_together_are_replaced_all_or_none(tmp_path):
+    first, second, last = (write_bytes(tmp_path / name, b"old") for name in "abc")
+    second.unlink()
+    second.mkdir()
+    with pytest.raises(SynthError, match="b: is a folder"):
+        write_together(dict.fromkeys([first, second, last], b"new"), force=True)
+    assert [path.read_bytes() for path in tmp_path.iterdir() if path != second] == [b"old"] * 2
+    write_together({first: b"1", last: b"3"}, force=True)
+    assert (first.read_bytes(), last.read_bytes()) == (b"1", b"3")

@@ -12,7 +12,8 @@ Search = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="nelder-mead, exhaustive, beam or random. Default: nelder-mead; to steer the gain, beam.",
+        help="nelder-mead (the paper's), exhaustive, beam or random. "
+        "Default: nelder-mead; for long, exhaustive; to steer the gain, beam.",
     ),
 ]
 BeamWidth = Annotated[int | None, Option(metavar="N", help="Paths that the beam keeps. Default: 16.")]
@@ -24,6 +25,10 @@ Range = Annotated[
 MaxLeap = Annotated[float | None, Option(metavar="N", help="Largest leap to a new note, in semitones.")]
 InKey = Annotated[bool, Option("--in-key", help="Keep to the scale of the original's key.")]
 Key = Annotated[str | None, Option(metavar="NAME", help="Keep to the scale of this key, such as 'G minor'.")]
+NaturalMinor = Annotated[bool, Option("--natural-minor", help="In a minor key, forbid the leading note.")]
+Transpose = Annotated[
+    bool, Option(help="Move the fragments by octaves to the register of a melody from outside the corpus.")
+]
 NoReuse = Annotated[bool, Option("--no-reuse", help="Use no fragment twice in a melody.")]
 Onset = Annotated[int | None, Option(metavar="N", help="Notes of the original to keep. Default: half.")]
 Length = Annotated[int | None, Option(metavar="N", help="New notes. Default: as many as they replace.")]

@@ -68,6 +68,8 @@ def command(
     max_leap: shared.MaxLeap = None,
     in_key: shared.InKey = False,
     key: shared.Key = None,
+    natural_minor: shared.NaturalMinor = False,
+    transpose: shared.Transpose = True,
     no_reuse: shared.NoReuse = False,
     onset: shared.Onset = None,
     length: shared.Length = None,

@@ -38,6 +38,8 @@ def _results(generations: list["Generation"], scores: list[str]) -> Iterator[str
             f"Surprisal gained: {first.gain_bits:+.2f} bits a note at D = {first.gain_D} "
             f"(from {first.original_bits:.2f} to {first.new_bits:.2f})"
         )
+        if first.transposition:
+            yield f"The fragments were moved by {first.transposition:+d} semitones, to the melody's register"
         yield from [f"Key: {first.key}"] if first.key else []
         yield from (f"{name.capitalize()}: {getattr(first, name):.2f}" for name in scores)
         yield from (f"  {kind:<7}{path}" for kind, path in first.files.items())
@@ -73,6 +75,8 @@ def command(
     max_leap: shared.MaxLeap = None,
     in_key: shared.InKey = False,
     key: shared.Key = None,
+    natural_minor: shared.NaturalMinor = False,
+    transpose: shared.Transpose = True,
     no_reuse: shared.NoReuse = False,
     onset: shared.Onset = None,
     length: shared.Length = None,

@@ -32,6 +32,7 @@ class Constraints:
     key: Key | None = None
     no_reuse: bool = False
     avoid: Sequence[Sequence[float]] = ()
+    natural_minor: bool = False
 
     def narrow(self, books: Sequence[Floats]) -> list[Floats]:
         """Of each step's codebook, the fragments that keep the rules and that the later steps can follow."""
@@ -80,5 +81,6 @@ class Constraints:
         if self.max_leap is not None:
             fits &= (abs(np.diff(book)) <= self.max_leap).all(axis=1)
         if self.key:
-            fits &= np.isin(np.rint(book) % 12, self.key.scale).all(axis=1)
+            in_key = self.key.scale if self.natural_minor else self.key.pitch_classes
+            fits &= np.isin(np.rint(book) % 12, in_key).all(axis=1)
         return fits

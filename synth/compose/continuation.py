@@ -68,6 +68,7 @@ def continue_melody(
     onset, length = recipe.divide(len(original))
     opening, D, rng = original[:onset], recipe.gain_D, stream_for(original, seed)
     listener, constraints = Listener(opening, cores=cores), recipe.constraints(original)
+    in_register = codebooks.transposed(recipe.transposition(original, codebooks))
 
     def ranked(objective: Objective, paths: list[Fragment]) -> list[Fragment]:
         # Judging a whole path as one fragment would take memory with the square of its length.
@@ -82,7 +83,7 @@ def continue_melody(
             extend,
             opening[-1],
             steps,
-            codebooks,
+            in_register,
             constraints=constraints,
             search=SEARCHES[str(recipe.search)],
             width=recipe.beam_width or 1,

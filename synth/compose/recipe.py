@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from synth.arrays import Floats
 from synth.compose import control, exhaustive, nelder_mead
+from synth.compose.codebook import OCTAVE, Codebooks
 from synth.compose.constraints import Constraints
 from synth.compose.loop import Search
 from synth.drex.model import MAX_ORDER
@@ -22,6 +24,10 @@ SEARCHES: dict[str, Search] = {
 }
 BEAM_WIDTH = 16
 MAX_NOTES = 2000
+
+# Codebooks thin out as fragments grow. From this length on, the fragment nearest to a simplex's optimum gains
+# little more than the random control does, or less.
+_TOO_LONG_FOR_A_SIMPLEX = 7
 
 
 def _whole_range(name: str, value: str | int) -> tuple[int, int]:
@@ -50,8 +56,9 @@ class Recipe:
     """How to continue a melody. Each field is the option of ``synth generate`` with the same name.
 
     ``search`` defaults to the paper's Nelder-Mead, except that ``target``, ``minimise`` and ``beam_width``
-    take the beam: rounding a simplex to the nearest fragment cannot aim that finely. ``avoid`` lists the
-    first new notes of earlier melodies, from which this one parts as soon as it can.
+    take the beam, since rounding a simplex to the nearest fragment cannot aim that finely, and that long
+    fragments at a high D take the exhaustive search. ``avoid`` lists the first new notes of earlier melodies,
+    from which this one parts as soon as it can.
     """
 
     D: str | int = "short"
@@ -69,11 +76,13 @@ class Recipe:
     length: int | None = None
     min_musicality: float | None = None
     avoid: Sequence[Sequence[float]] = ()
+    transpose: bool = True
+    natural_minor: bool = False
 
     def __post_init__(self) -> None:
         steered = self.target is not None or self.minimise
         if self.search is None:
-            object.__setattr__(self, "search", "beam" if steered or self.beam_width else "nelder-mead")
+            object.__setattr__(self, "search", "beam" if steered or self.beam_width else self._usual_search())
         if self.search == "beam" and self.beam_width is None:
             object.__setattr__(self, "beam_width", BEAM_WIDTH)
         check_choice("search", self.search, SEARCHES)
@@ -101,6 +110,10 @@ class Recipe:
             )
         if self.beam_width and self.search != "beam":
             raise SynthError(f"--beam-width does not apply to --search {self.search}: use --search beam")
+
+    def _usual_search(self) -> str:
+        long = min(fmean(self.orders), fmean(self.sizes)) >= _TOO_LONG_FOR_A_SIMPLEX
+        return "exhaustive" if long else "nelder-mead"
 
     @property
     def orders(self) -> tuple[int, int]:
@@ -138,4 +151,19 @@ class Recipe:
         named = {"corpus": None, "original": (float(original.min()), float(original.max()))}
         key = Key.parse(self.key) if self.key else Key.of(original) if self.in_key else None
         span = named[self.range] if self.range in named else _pitch_range(self.range)
-        return Constraints(span, self.max_leap, key, self.no_reuse, self.avoid)
+        return Constraints(span, self.max_leap, key, self.no_reuse, self.avoid, self.natural_minor)
+
+    def transposition(self, original: Floats, codebooks: Codebooks) -> int:
+        """The semitones by which the fragments move to the register of a melody from outside the corpus.
+
+        They are whole octaves, so every fragment keeps its key.
+        """
+        if not self.transpose or codebooks.holds(original):
+            return 0
+        centre = float(original.mean())
+        if span := self.constraints(original).span:
+            # Fragments that were centred on the range's edge, or beyond it, would mostly not fit.
+            low, high = span
+            margin = min(OCTAVE, high - low) / 2
+            centre = min(max(centre, low + margin), high - margin)
+        return OCTAVE * codebooks.octaves_to(centre)

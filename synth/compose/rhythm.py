@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from synth.arrays import Floats
+from synth.errors import SynthError
 from synth.melody import NOTES_PER_SECOND, Melody, check_rate
 
 
@@ -17,6 +18,13 @@ class Timing:
 
     def __post_init__(self) -> None:
         check_rate(self.notes_per_second, keep_rhythm=self.keep_rhythm)
+
+    def check(self, melody: Melody) -> None:
+        """Refuse to keep the rhythm of a melody that has none."""
+        if self.keep_rhythm and not melody.timed:
+            raise SynthError(
+                f"{melody.source or 'melody'}: holds pitches but no rhythm; leave out --keep-rhythm"
+            )
 
     def play(self, pitches: Floats, original: Melody, onset: int) -> Melody:
         """``pitches`` in time from zero. Past the original's end, its rhythm repeats from ``onset``."""

@@ -7,10 +7,10 @@ from pathlib import Path
 from synth.audio.notes import LOUDNESS_LUFS
 from synth.audio.render import check_playable, render_melody
 from synth.audio.sound import check_output, write_sound
-from synth.errors import SynthError
+from synth.compose.rhythm import Timing
 from synth.files import PathLike, check_free
 from synth.melody.corpus import load_melody
-from synth.melody.melody import NOTES_PER_SECOND, Melody, check_rate
+from synth.melody.melody import NOTES_PER_SECOND, Melody
 
 
 @dataclass(frozen=True)
@@ -56,17 +56,16 @@ def render(
     >>> render("chorales/7", "tune.wav", instrument="clarinet", notes_per_second=4).sample_rate
     44100
     """
-    check_rate(notes_per_second, keep_rhythm=keep_rhythm)
+    timing = Timing(notes_per_second, keep_rhythm)
     voice = check_playable(instrument, soundfont, sample_rate)
     line = load_melody(melody, part=part)
+    timing.check(line)
     out = _default_file(line.source, instrument) if out is None else out
     check_output(out)
     check_free(out, force=force)
     if not keep_rhythm:
         notes_per_second = NOTES_PER_SECOND if notes_per_second is None else notes_per_second
         line = Melody.isochronous(line.pitches, notes_per_second, source=line.source)
-    elif not line.timed:
-        raise SynthError(f"{line.source or 'melody'}: holds pitches but no rhythm; leave out --keep-rhythm")
     sound = render_melody(line, instrument=instrument, sample_rate=sample_rate, soundfont=soundfont)
     return Rendering(
         source=line.source,

@@ -1,4 +1,6 @@
 import csv
+import json
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from synth.workflows.dichotic import sounds as workflow
 from synth.workflows.dichotic.folder import occupied
 
 SMALL = ("dichotic", "--count", 2, "--conditions", "short,control", "--out", "set")
+TINY = (*SMALL, "--sample-rate", 8000)
 
 
 def contents(folder):
@@ -190,3 +193,62 @@ def test_a_copy_of_a_melody_is_named_and_left_out(cli):
     run = cli("dichotic", "--corpus", "tunes", "--conditions", "short", "--out", "set", "--seed", 1)
     assert "c.txt: has the same notes as" in run.err
     assert sorted(path.name for path in Path("set/notes").iterdir()) == ["a.json", "b.json"]
+
+
+@pytest.fixture
+def earlier(cli):
+    """The contents of a finished set, with two files of the user's own."""
+    cli(*TINY, "--seed", 1)
+    for name in ("set/read me.txt", "set/audio/mine.wav"):
+        Path(name).write_text("mine")
+    return contents("set")
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+def test_a_forced_run_that_fails_or_is_interrupted_leaves_the_earlier_set(cli, earlier, monkeypatch):
+    failed = cli(*TINY, "--force", "--range", "20-30")
+    assert failed.code == 1 and "the earlier set stays" in failed.err and contents("set") == earlier
+    monkeypatch.setattr(workflow, "write_bytes", interrupt)
+    assert cli(*TINY, "--force").code == 130 and contents("set") == earlier
+
+
+def test_a_forced_run_that_loses_one_melody_leaves_the_earlier_set(cli, earlier):
+    Path("tunes").mkdir()
+    Path("tunes/a.txt").write_text("60 62 64 65 67 67 67 67")
+    Path("tunes/b.txt").write_text("60 62 64 65 60 62 64 65")
+    run = cli(*TINY, "--force", "--corpus", "tunes", "--range", "67-67", "--K", 1)
+    assert "lack 1 of its 2" in run.err and contents("set") == earlier
+
+
+@pytest.mark.parametrize("moves", [0, 5])
+def test_a_replacement_that_is_cut_short_is_finished_by_the_next_run(cli, earlier, monkeypatch, moves):
+    steps = iter([shutil.move] * moves)
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "move", lambda *paths: next(steps, interrupt)(*paths))
+        assert cli(*TINY, "--force", "--seed", 2).code == 130
+    assert not Path("set/manifest.csv").exists()
+    assert cli(*TINY, "--json").json[0]["seed"] == 2
+    cli(*TINY, "--out", "whole", "--seed", 2)
+    mine = {path: data for path, data in earlier.items() if data == b"mine"}
+    assert len(mine) == 2 and contents("set") == contents("whole") | mine
+
+
+@pytest.mark.parametrize("name", ["settings.json", "manifest.csv", "report.html"])
+def test_force_replaces_no_file_of_the_users(cli, name):
+    Path("set").mkdir()
+    Path("set", name).write_text("{}")
+    assert f"{name}: belongs to no earlier set" in cli(*TINY, "--force").error
+    assert contents("set") == {Path(name): b"{}"}
+
+
+def test_every_condition_is_in_the_register_of_a_low_tune(cli):
+    np.savetxt("low.txt", synth.load_melody("chorales/1").pitches - 24, fmt="%d")
+    conditions = "short,long,control,control-long,matched,minimise,target:1"
+    options = ("--melody", "low.txt", "--conditions", conditions, "--seed", 1, "--sample-rate", 8000)
+    for row in cli("dichotic", "--out", "set", *options, "--json").json:
+        assert abs(row["mean_pitch_synth"] - row["mean_pitch_original"]) < 7
+    settings = json.loads(Path("set/settings.json").read_text())["settings"]
+    assert settings["transpositions"] == [-24] and settings["conditions"]["long"]["search"] == "exhaustive"

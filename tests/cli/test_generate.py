@@ -44,7 +44,7 @@ def test_the_record_makes_the_same_files_again_and_replaces_nothing_unasked(cli)
     assert "--force" in cli(*arguments).error
     assert cli(*arguments, "--force").json == [record]
     assert "--seed" in cli("generate", "--again", record["files"]["record"], "--seed", 1).error
-    Path("new.json").write_text(json.dumps(record | {"format_version": 2}))
+    Path("new.json").write_text(json.dumps(record | {"format_version": 3}))
     assert "upgrade" in cli("generate", "--again", "new.json").error
 
 
@@ -162,3 +162,41 @@ def test_a_name_with_a_sharp_and_japanese_letters(cli, recwarn):
     run = cli("generate", "--melody", "C#/春の海.txt", "--no-audio", "--json")
     assert Path(run.json[0]["files"]["figure"]).name.startswith("春の海_short")
     assert not [warning for warning in recwarn if "Glyph" in str(warning.message)]
+
+
+def test_a_low_tune_is_continued_in_its_register_and_key(cli):
+    tune = np.subtract(TUNE, 14)
+    np.savetxt("low.txt", tune, fmt="%d")
+    (record,) = cli("generate", "--melody", "low.txt", "--in-key", "--D", "2", "--seed", 1, *QUICK).json
+    new = np.array(record["pitches"][record["onset"] :])
+    assert (record["transposition"], record["key"]) == (-24, "Bb major")
+    assert new.min() < tune.mean() < new.max() and set(new % 12) <= {10, 0, 2, 3, 5, 7, 9}
+    assert synth.generate(**record["settings"])[0].pitches == record["pitches"]
+    (far,) = cli("generate", "--melody", "low.txt", "--no-transpose", *QUICK).json
+    assert far["transposition"] == 0 and min(far["pitches"][far["onset"] :]) >= 60
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["generate", "--melody", "tunes/a.txt"],
+        ["generate", "--corpus", "tunes"],
+        ["dichotic", "--out", "set", "--corpus", "tunes", "--conditions", "short"],
+        ["dichotic", "--out", "set", "--melody", "tunes/a.txt"],
+        ["dichotic", "--out", "set", "--melody", "chorales/1", "--against", "tunes/a.txt"],
+        ["render", "tunes/a.txt"],
+    ],
+    ids=" ".join,
+)
+def test_a_rhythm_that_is_not_there_cannot_be_kept(cli, arguments):
+    Path("tunes").mkdir()
+    np.savetxt("tunes/a.txt", TUNE, fmt="%d")
+    assert "a.txt: holds pitches but no rhythm" in cli(*arguments, "--keep-rhythm").error
+    assert list(Path().iterdir()) == [Path("tunes")]
+
+
+def test_the_settings_hold_the_rhythm_of_a_melody_object():
+    tune = synth.Melody(np.arange(16.0) ** 1.5, np.ones(16), np.array(TUNE))
+    (first,) = synth.generate(tune, keep_rhythm=True, seed=1)
+    (again,) = synth.generate(**json.loads(json.dumps(first.settings)))
+    assert again.pitches == first.pitches and again.onsets_s == tune.onsets.tolist()

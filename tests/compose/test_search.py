@@ -92,7 +92,7 @@ def test_constraints_hold_for_every_new_note_and_across_joins(search, seed):
     new = result.pitches[result.onset :]
     assert original.min() <= new.min() and new.max() <= original.max()
     assert abs(np.diff(result.pitches[result.onset - 1 :])).max() <= 4
-    assert set(new % 12) <= set(Key.of(original).scale)
+    assert set(new % 12) <= set(Key.of(original).pitch_classes)
     assert len(set(fragments(result))) == len(result.steps)
 
 
@@ -202,3 +202,60 @@ def test_memory_does_not_grow_with_the_square_of_the_length():
 def test_codebooks_reach_a_worker_whole():
     received = pickle.loads(pickle.dumps(BOOKS))
     assert received.checksum == BOOKS.checksum and np.array_equal(received[9], BOOKS[9])
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_long_gains_clearly_more_than_the_control_by_default(seed):
+    long, control = (
+        np.array([compose(index, seed, **options).gain(8) for index in range(len(CORPUS))])
+        for options in ({"D": "long"}, {"search": "random"})
+    )
+    assert (long - control).mean() > 0.35 and (long > control).mean() > 0.8
+
+
+@pytest.mark.parametrize(
+    ("options", "search"),
+    [
+        ({"D": "short"}, "nelder-mead"),
+        ({"D": "4-7"}, "nelder-mead"),
+        ({"D": "long", "K": "short"}, "nelder-mead"),
+        ({"D": "long"}, "exhaustive"),
+        ({"D": 8}, "exhaustive"),
+        ({"D": "long", "search": "nelder-mead"}, "nelder-mead"),
+        ({"D": "long", "target": 1}, "beam"),
+    ],
+    ids=str,
+)
+def test_the_default_search(options, search):
+    assert Recipe(**options).search == search
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+@pytest.mark.parametrize("semitones", [-24, -12, 12])
+def test_fragments_move_by_octaves_to_a_tune_in_another_register(search, semitones):
+    result = continue_melody(CORPUS[0] + semitones, BOOKS, Recipe(search=search), seed=1)
+    for fragment in fragments(result):
+        assert np.subtract(fragment, semitones).tolist() in BOOKS[len(fragment)].tolist()
+    assert abs(result.pitches[result.onset :].mean() - (CORPUS[0].mean() + semitones)) < 6
+
+
+def test_the_transposition_worked_by_hand():
+    low, high = np.array([40.0, 42]), np.array([70.0, 72, 74, 76, 78, 80])
+    books = Codebooks([low, high])  # Their mean is 66.5.
+
+    def moved(pitches, **options):
+        return Recipe(**options).transposition(np.array(pitches, float), books)
+
+    assert [moved([pitch]) for pitch in (41, 60, 61, 73)] == [-24, -12, 0, 12]
+    assert moved(low) == moved(high[3:]) == moved([41], transpose=False) == 0
+    assert (moved([1]), moved([127])) == (-36, 36)  # Any further would leave MIDI's range.
+    assert (moved([41], range="60-84"), moved([41], range="30-90")) == (0, -24)
+
+
+def test_a_minor_key_has_its_leading_note():
+    def classes(**options):
+        results = [compose(index, key="A minor", search="random", **options) for index in range(12)]
+        return {pitch % 12 for result in results for pitch in result.pitches[result.onset :]}
+
+    assert classes(natural_minor=True) == {9, 11, 0, 2, 4, 5, 7}
+    assert classes() == {9, 11, 0, 2, 4, 5, 7, 8}

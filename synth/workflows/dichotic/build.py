@@ -1,5 +1,6 @@
 """``synth dichotic``: a whole experiment's stimuli (Kothinti et al. 2020, sections 3.3 and 3.4)."""
 
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -20,7 +21,7 @@ from synth.parallel import conclude, worker_count
 from synth.seeds import choose_seed
 from synth.tables import write_csv
 from synth.workflows.dichotic import folder
-from synth.workflows.dichotic.conditions import DEFAULT_CONDITIONS, conditions_for
+from synth.workflows.dichotic.conditions import DEFAULT_CONDITIONS, as_in_version_1, conditions_for
 from synth.workflows.dichotic.manifest import Pair, Row, audio_file, midi_file, stimuli_of
 from synth.workflows.dichotic.pairs import (
     GIVEN,
@@ -33,6 +34,8 @@ from synth.workflows.dichotic.pairs import (
 from synth.workflows.dichotic.sounds import Playback, write_sounds
 from synth.workflows.generation.composing import report_miss
 from synth.workflows.generation.originals import MelodySource, as_melody, check_outside, draw_order, gather
+
+log = logging.getLogger(__name__)
 
 
 def _files(names: Sequence[str], conditions: Sequence[str], playback: Playback) -> list[str]:
@@ -123,8 +126,8 @@ def dichotic(
     font = None if soundfont is None else os.fspath(soundfont)
     playback = Playback(tuple(str(name).strip() for name in played), sample_rate, font, format.lower())
     check_folder(out)
-    stored = None if force else folder.stored_set(out)
-    seed = choose_seed(stored["settings"]["seed"] if stored and seed is None else seed)
+    stored = None if force else folder.set_to_resume(out)
+    seed = choose_seed(stored.settings["seed"] if stored and seed is None else seed)
     musicality = musicality or options.get("min_musicality") is not None
     settings = {"seed": seed, "part": part, "musicality": musicality, **asdict(playback), **asdict(timing)}
 
@@ -137,14 +140,18 @@ def dichotic(
         given = [as_melody(source, part) for source in (melody, against)]
         pair = given_pair(given[0], given[1], timing)
         settings |= {"conditions": GIVEN, "sources": [m.source for m in given], "melodies": _checksum(given)}
-        with folder.occupied(out):
-            folder.begin(out, settings, _files([pair.name], [GIVEN], playback), force=force)
-            return _write_set(out, [pair], [], playback, settings, jobs)
+        with folder.building(out, settings, _files([pair.name], [GIVEN], playback), force=force) as place:
+            return _write_set(place, [pair], [], playback, settings, jobs)
 
     check_outside(out, corpus)
     chosen = conditions_for(conditions, options, default=DEFAULT_CONDITIONS if melody is None else ["short"])
+    if stored and stored.format_version == 1 and stored.begun:
+        log.info(f"{out}: keeping the defaults of synth 0.1.0, which began this set; --force makes it anew")
+        chosen = [as_in_version_1(condition, options) for condition in chosen]
     recipes = [condition.recipe for condition in chosen]
-    found = gather(corpus, melody, recipes, whole_piece=all, every=count is None, part=part, jobs=jobs)
+    found = gather(
+        corpus, melody, recipes, timing, whole_piece=all, every=count is None, part=part, jobs=jobs
+    )
     originals = without_copies(found.melodies, timing)
     if count is not None:
         check_range("count", count, 1, len(originals))
@@ -163,10 +170,17 @@ def dichotic(
         "corpus_sha256": found.codebooks.checksum,
         "sources": [original.source for original in originals],
         "melodies": _checksum(originals),
+        "transpositions": [recipes[0].transposition(each.pitches, found.codebooks) for each in originals],
     }
-    with folder.occupied(out):
-        folder.begin(out, settings, _files(list(named), list(settings["conditions"]), playback), force=force)
+    files = _files(list(named), list(settings["conditions"]), playback)
+    with folder.building(out, settings, files, force=force) as place:
         pairs, failures = composed_pairs(
-            out, named, found.codebooks, chosen, timing=timing, seed=seed, jobs=jobs
+            place, named, found.codebooks, chosen, timing=timing, seed=seed, jobs=jobs
         )
-        return _write_set(out, pairs, found.failures + failures, playback, settings, jobs)
+        if failures and place != out:
+            kept = SynthError(
+                f"{out}: the earlier set stays, since the new one would lack {len(failures)} of its "
+                f"{len(named)} melodies; correct that, or choose another --out"
+            )
+            raise BatchError([*found.failures, *failures, kept], [])
+        return _write_set(place, pairs, found.failures + failures, playback, settings, jobs)

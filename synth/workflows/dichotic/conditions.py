@@ -1,11 +1,12 @@
 """The conditions of a dichotic set, from their names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from synth.compose.recipe import NAMED_RANGES, Recipe
 from synth.errors import SynthError
+from synth.workflows.generation.versions import IMPLIED_BY_VERSION_1
 
 DEFAULT_CONDITIONS = ("short", "long", "control", "matched")
 
@@ -45,6 +46,15 @@ def _condition(name: str, D: str | int, options: dict[str, Any]) -> Condition:
         except ValueError:
             pass
     raise SynthError(f"there is no condition {name!r}: use {_KNOWN}")
+
+
+def as_in_version_1(condition: Condition, options: dict[str, Any]) -> Condition:
+    """The condition that the same ``options`` gave in a set of version 1, whose defaults were others."""
+    recipe = condition.recipe
+    implied: dict[str, Any] = {**IMPLIED_BY_VERSION_1}
+    if recipe.search == "exhaustive" and options.get("search") is None:
+        implied["search"] = "nelder-mead"
+    return replace(condition, recipe=replace(recipe, **implied))
 
 
 def conditions_for(

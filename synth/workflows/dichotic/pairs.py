@@ -115,6 +115,8 @@ def composed_pairs(
 
 def given_pair(original: Melody, other: Melody, timing: Timing) -> Pair:
     """Two melodies as they are. The onset is the first note in which they differ."""
+    timing.check(original)
+    timing.check(other)
     if len(original) != len(other):
         raise SynthError(
             f"{other.source}: has {len(other)} notes and {original.source} has {len(original)}; "

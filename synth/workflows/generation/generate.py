@@ -20,8 +20,9 @@ from synth.melody.corpus import DEFAULT_CORPUS
 from synth.parallel import attempt, conclude, map_jobs, worker_count
 from synth.seeds import choose_seed, stream
 from synth.workflows.generation.composing import Task, report_miss, worth_processes
-from synth.workflows.generation.originals import MelodySource, check_outside, draw_order, gather
+from synth.workflows.generation.originals import MelodySource, as_melody, check_outside, draw_order, gather
 from synth.workflows.generation.record import Generation, pitch_list, read_record, write_files
+from synth.workflows.generation.versions import IMPLIED_BY_VERSION_1, are_of_version_1
 
 MAX_COUNT = 10_000
 
@@ -33,6 +34,14 @@ def _draw(melodies: list[Melody], seed: int, *, every: bool, count: int) -> list
     return [
         (order[i], int(stream(seed, "take", take).integers(2**31)) if take else seed) for take, i in takes
     ]
+
+
+def _written_out(original: Melody, timing: Timing) -> MelodySource:
+    """A melody that has no file or id, as the settings hold it."""
+    pitches = pitch_list(original.pitches)
+    if not timing.keep_rhythm:
+        return pitches
+    return {"onsets": original.onsets.tolist(), "durations": original.durations.tolist(), "pitches": pitches}
 
 
 def _compose(
@@ -52,7 +61,7 @@ def _compose(
         extra["similarity"] = melody_similarity(old[continuation.onset :], new[continuation.onset :])
     settings = {"melody": source, **common, "seed": task.seed, **asdict(recipe), **asdict(task.timing)}
     if settings["melody"] is None:
-        settings["melody"] = pitch_list(continuation.original)
+        settings["melody"] = _written_out(task.original, task.timing)
     return Generation(
         source=source,
         original=pitch_list(continuation.original),
@@ -68,6 +77,7 @@ def _compose(
         durations_s=new.durations.tolist(),
         settings=settings,
         corpus_sha256=codebooks.checksum,
+        transposition=recipe.transposition(continuation.original, codebooks),
         key=str(key) if key else None,
         target_reached=reached(recipe.target, after - before),
         musicality=extra.get("musicality"),
@@ -135,6 +145,9 @@ def generate(
     >>> new.pitches[: new.onset] == new.original[: new.onset], new.gain_bits > 1
     (True, True)
     """
+    of_version_1 = are_of_version_1(options)
+    if of_version_1:
+        options |= IMPLIED_BY_VERSION_1
     recipe, timing, seed = Recipe(D=D, **options), Timing(notes_per_second, keep_rhythm), choose_seed(seed)
     check_range("count", count, 1, MAX_COUNT)
     cores = worker_count(jobs)
@@ -144,7 +157,9 @@ def generate(
         check_outside(out, corpus)
         if audio:
             check_playable(instrument, soundfont, sample_rate)
-    originals = gather(corpus, melody, [recipe], whole_piece=all, every=all, part=part, jobs=jobs)
+    if of_version_1 and keep_rhythm and melody is not None and not as_melody(melody, part).timed:
+        timing = Timing()  # Version 1 could ask for a rhythm where there was none, and meant the even rate.
+    originals = gather(corpus, melody, [recipe], timing, whole_piece=all, every=all, part=part, jobs=jobs)
     tasks = [
         Task(original, recipe, own_seed, timing)
         for original, own_seed in _draw(originals.melodies, seed, every=all, count=count)

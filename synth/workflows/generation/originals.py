@@ -3,13 +3,16 @@
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from synth.arrays import Ints
 from synth.compose.codebook import Codebooks
 from synth.compose.recipe import Recipe
+from synth.compose.rhythm import Timing
 from synth.errors import SynthError
 from synth.files import PathLike
 from synth.melody import Melody
@@ -20,8 +23,8 @@ from synth.seeds import stream
 
 log = logging.getLogger(__name__)
 
-#: A file, a corpus id, a Melody, or MIDI pitches.
-MelodySource = PathLike | Melody | Sequence[float]
+#: A file, a corpus id, a Melody, MIDI pitches, or a record's ``onsets``, ``durations`` and ``pitches``.
+MelodySource = PathLike | Melody | Sequence[float] | Mapping[str, Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,9 @@ def as_melody(source: MelodySource, part: int | str | None) -> Melody:
     """The melody that ``source`` names or holds."""
     if isinstance(source, str | os.PathLike | Melody):
         return load_melody(source, part=part)
+    if isinstance(source, Mapping):
+        onsets, durations, pitches = (np.array(source[name]) for name in ("onsets", "durations", "pitches"))
+        return Melody(onsets, durations, pitches, source="melody")
     return Melody.isochronous(source, source="melody")
 
 
@@ -58,10 +64,19 @@ def draw_order(count: int, seed: int) -> Ints:
     return stream(seed, "melodies").permutation(count)
 
 
+def _check_length(melody: Melody, recipes: Sequence[Recipe]) -> None:
+    try:
+        for recipe in recipes:
+            recipe.divide(len(melody))
+    except SynthError as error:
+        raise SynthError(f"{melody.source or 'melody'}: {error}") from error
+
+
 def gather(
     corpus: PathLike,
     melody: MelodySource | None,
     recipes: Sequence[Recipe],
+    timing: Timing,
     *,
     whole_piece: bool,
     every: bool,
@@ -70,7 +85,8 @@ def gather(
 ) -> Originals:
     """The corpus's melodies, or ``melody``: of a long piece the first excerpt, or all if ``whole_piece``.
 
-    A melody that is too short is a failure if ``every`` one is wanted, and otherwise is just not on offer.
+    A melody that is too short, or has no rhythm to keep, is a failure if ``every`` one is wanted, and
+    otherwise is just not on offer.
     """
     of_corpus = melody is None or (isinstance(melody, str | os.PathLike) and _within(melody, corpus))
     loaded = load_corpus(corpus, part=part if of_corpus else None, jobs=jobs)
@@ -87,11 +103,11 @@ def gather(
     melodies, unfit = [], []
     for candidate in candidates:
         try:
-            for recipe in recipes:
-                recipe.divide(len(candidate))
+            timing.check(candidate)
+            _check_length(candidate, recipes)
             melodies.append(candidate)
         except SynthError as error:
-            unfit.append(SynthError(f"{candidate.source or 'melody'}: {error}"))
+            unfit.append(error)
     if not melodies:
         raise unfit[0]
     failures += unfit if every else []

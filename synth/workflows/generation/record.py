@@ -15,14 +15,16 @@ from synth.audio.render import render_melody
 from synth.audio.sound import sound_bytes
 from synth.compose.continuation import surprisal_curve
 from synth.errors import SynthError
-from synth.files import PathLike, check_free, write_bytes
-from synth.jsonio import dumps, read_json, write_json
-from synth.melody import Melody
+from synth.files import PathLike, check_free, write_together
+from synth.jsonio import dumps, encode, read_json
+from synth.melody import NOTES_PER_SECOND, Melody
+from synth.melody.key import Key
 from synth.melody.midi import midi_bytes
 from synth.parallel import attempt, map_jobs
 from synth.workflows.generation.originals import short_name
+from synth.workflows.generation.versions import IMPLIED_BY_VERSION_1
 
-FORMAT, FORMAT_VERSION = "synth-generation", 1
+FORMAT, FORMAT_VERSION = "synth-generation", 2
 
 _SUFFIXES = {"wav": ".wav", "midi": ".mid", "figure": ".png", "record": ".json"}
 _FIGURES_WORTH_PROCESSES = 16
@@ -49,6 +51,7 @@ class Generation:
     durations_s: list[float]
     settings: dict[str, Any]
     corpus_sha256: str
+    transposition: int = 0
     key: str | None = None
     target_reached: bool | None = None
     musicality: float | None = None
@@ -67,8 +70,10 @@ class Generation:
 
     @property
     def name(self) -> str:
-        """The stem of its files, which differs between any two melodies or settings."""
-        digest = hashlib.sha256(dumps([self.source, self.pitches, self.settings]).encode()).hexdigest()
+        """The stem of its files, which differs between any two melodies, or ways to play one."""
+        # A record keeps its name through migration. The settings left out act on nothing but the pitches.
+        settings = {name: value for name, value in self.settings.items() if name not in IMPLIED_BY_VERSION_1}
+        digest = hashlib.sha256(dumps([self.source, self.pitches, settings]).encode()).hexdigest()
         label = "" if (search := self.settings["search"]) == "nelder-mead" else f"-{search}"
         D = "".join(str(self.settings["D"]).split())
         return f"{short_name(self.source)}_{D}{label}_seed{self.seed}_{digest[:6]}"
@@ -79,16 +84,29 @@ def pitch_list(pitches: Floats) -> list[float]:
     return [int(pitch) if pitch.is_integer() else pitch for pitch in pitches.tolist()]
 
 
+def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 implied two settings, spelt keys with sharps, and could keep a rhythm that was not there."""
+    settings = data["settings"] | IMPLIED_BY_VERSION_1
+    even = np.array_equal(data["onsets_s"], np.arange(len(data["pitches"])) / NOTES_PER_SECOND)
+    if even or isinstance(settings["melody"], list):
+        settings["keep_rhythm"] = False
+    key = data["key"] and Key.parse(data["key"])
+    respelt = key and str(Key.on(key.tonic, key.mode))
+    return data | {"settings": settings, "key": respelt, "transposition": 0, "format_version": 2}
+
+
 def read_record(path: PathLike) -> Generation:
-    """The generation that a JSON record holds."""
+    """The generation that a JSON record holds, in the current version."""
     data = read_json(path)
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise SynthError(
             f"{path}: is not a record of synth generate; give the .json beside a generated melody"
         )
-    if data.get("format_version") != FORMAT_VERSION:
+    if data.get("format_version") not in (1, FORMAT_VERSION):
         raise SynthError(f"{path}: has format version {data.get('format_version')}; upgrade synth to open it")
     try:
+        if data["format_version"] == 1:
+            data = _from_version_1(data)
         generation = Generation(**{item.name: data[item.name] for item in fields(Generation)})
         needed = {"D", "search", "instrument", "sample_rate", "soundfont"}
         if not (0 < generation.onset < len(generation.melody) and needed <= generation.settings.keys()):
@@ -124,13 +142,13 @@ def _contents(generation: Generation) -> dict[str, bytes]:
         contents["wav"] = sound_bytes(render_melody(generation.melody, **sound), ".wav")
     if "figure" in generation.files:
         contents["figure"] = _figure(generation)
-    return contents
+    return contents | {"record": encode(generation)}
 
 
 def write_files(
     generations: list[Generation], out: PathLike, *, audio: bool, plot: bool, force: bool, jobs: int | None
 ) -> tuple[list[Generation], list[SynthError]]:
-    """Write each generation's files, its record last. Returns them with their ``files``, and the failures."""
+    """Write each generation's files, all or none. Returns them with their ``files``, and the failures."""
     kinds = [kind for kind in _SUFFIXES if {"wav": audio, "figure": plot}.get(kind, True)]
     named = [
         replace(generation, files={kind: Path(out, generation.name + _SUFFIXES[kind]) for kind in kinds})
@@ -144,8 +162,6 @@ def write_files(
         if isinstance(contents, SynthError):
             failures.append(contents)
             continue
-        for kind, data in contents.items():
-            write_bytes(generation.files[kind], data, force=force)
-        write_json(generation.files["record"], generation, force=force)
+        write_together({generation.files[kind]: data for kind, data in contents.items()}, force=force)
         written.append(generation)
     return written, failures

@@ -1,0 +1,75 @@
+"""Records and sets of format version 1. The files in version-1/ were written by synth 0.1.0."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import synth
+
+SET = (
+    *("dichotic", "--melody", "low.txt", "--conditions", "long,control", "--in-key"),
+    *("--notes-per-second", 4, "--sample-rate", 8000, "--format", "flac", "--out", "set"),
+)
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).with_name("version-1"), tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def read(path):
+    return json.loads(Path(path).read_text())
+
+
+@pytest.mark.parametrize("name", ["short", "long", "minor", "sharp"])
+def test_the_settings_repeat_the_search_as_stored_and_as_migrated(name):
+    record = read(f"{name}.json")
+    (repeated,) = synth.generate(**record["settings"])
+    (migrated,) = synth.remake(f"{name}.json", "again", audio=False, plot=False)
+    for settings in (repeated.settings, read(migrated.files["record"])["settings"]):
+        (again,) = synth.generate(**settings)
+        assert again.pitches == repeated.pitches == record["pitches"]
+        assert again.onsets_s == record["onsets_s"] and again.gain_bits == pytest.approx(record["gain_bits"])
+
+
+def test_a_record_opens_whole():
+    record = read("sharp.json")
+    (generation,) = synth.remake("sharp.json", "sharp", audio=False, plot=False)
+    assert read(generation.files["record"]) == record | {
+        "key": "Bb major",
+        "transposition": 0,
+        "settings": record["settings"] | {"transpose": False, "natural_minor": True},
+        "format_version": 2,
+    }
+
+
+def test_the_short_search_on_a_corpus_melody_gives_the_same_notes_and_name():
+    record = read("short.json")
+    (generation,) = synth.generate("chorales/7", seed=1)
+    assert generation.pitches == record["pitches"] and generation.name == Path(record["files"]["midi"]).stem
+
+
+def test_an_unfinished_set_is_finished_as_it_began(cli):
+    notes = read("set/notes/low.json")
+    Path("set/notes/low.json").unlink()
+    Path("set/manifest.csv").rename("set/report.html")  # Any of its files shows that a set was begun.
+    assert cli(*SET).code == 0
+    assert read("set/notes/low.json") == notes
+
+
+def test_a_set_makes_a_study_and_can_be_replaced(cli):
+    manifest = Path("set/manifest.csv").read_bytes()
+    assert cli(*SET).code == 0  # The sounds are too large to keep here.
+    assert Path("set/manifest.csv").read_bytes() == manifest
+    assert cli("study", "new", "dichotic", "study", "--stimuli", "set").code == 0
+    assert cli(*SET, "--force").code == 0
+    assert read("set/settings.json")["format_version"] == 2
+    assert max(read("set/notes/low.json")["long"]) < 60
+
+
+def test_a_set_of_a_later_version_is_left_alone(cli):
+    Path("set/settings.json").write_text(json.dumps(read("set/settings.json") | {"format_version": 3}))
+    assert "upgrade" in cli(*SET, "--force").error
