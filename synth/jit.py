@@ -1,8 +1,10 @@
-"""Numba compilation, with a cache that can be stale, damaged or read-only without harm."""
+"""Numba compilation, with its cache in synth's own folder, which may be stale, damaged or read-only."""
 
 import hashlib
+import inspect
 import logging
 import pickle
+import shutil
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -10,119 +12,98 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, serialize
-from numba.core.runtime import rtsys
+from llvmlite.binding import get_host_cpu_name
+from numba.core import event
+from numba.extending import intrinsic, typeof_impl
 
 from synth.errors import SynthError
-from synth.files import cache_dir, write_bytes
+from synth.files import cache_dir, check_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
 
 # Multiplying and adding may be fused. NaN and infinity keep their meaning.
-_njit: Any = partial(
-    cast(Any, numba.njit), error_model="numpy", fastmath={"contract", "nsz"}, no_cfunc_wrapper=True
-)
-
+_njit: Any = partial(cast(Any, numba.njit), error_model="numpy", fastmath={"contract", "nsz"})
 
 #: Wraps a constant argument in compiled code, since Numba compiles a function again for each literal.
 variable: Any = np.int64
 
-
-@cache
-def _fingerprint(folder: Path) -> str:
-    # Numba notices changes to a function's own file, but not to the files of the functions that it calls.
-    sources = [Path(__file__), *sorted(folder.glob("*.py"))]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+_COMPILING = "Compiling for this machine. That takes a few seconds, and later runs skip it."
 
 
 @cache
-def _announce() -> None:
-    log.info("Compiling for this machine. That takes a few seconds, and later runs skip it.")
+def _say_once(level: int, message: str) -> None:
+    log.log(level, message)
 
 
-@cache
 def _report_unsaved() -> None:
-    log.warning(f"{cache_dir()}: is full or read-only, so each run compiles; set SYNTH_CACHE elsewhere")
+    cure = "so each run compiles; set SYNTH_CACHE elsewhere"
+    _say_once(logging.WARNING, f"{cache_dir()}: is full or read-only, {cure}")
 
 
-class _Locator(caching.UserProvidedCacheLocator):
-    @classmethod
-    def from_function(cls, py_func: Any, py_file: str) -> "_Locator":
-        return cls(py_func, py_file)
+class _CompilingNotice(event.Listener):
+    def on_start(self, compiling: Any) -> None:
+        if compiling.data["dispatcher"].py_func.__module__.startswith("synth."):
+            _say_once(logging.INFO, _COMPILING)
 
-    def get_cache_path(self) -> str:
-        return str(cache_dir() / "compiled" / f"{numba.__version__}-{self.get_source_stamp()}")
-
-    def ensure_cache_path(self) -> None:
-        """The folder is made with its first file."""
-
-    def get_source_stamp(self) -> str:
-        return _fingerprint(Path(self._py_file).parent)
+    def on_end(self, compiling: Any) -> None:
+        """There is nothing more to say."""
 
 
-class _Implementation(caching.CompileResultCacheImpl):
-    _locator_classes = [_Locator]  # noqa: RUF012
+event.register("numba:compile", _CompilingNotice())
 
 
-class _Files:
-    """One file for each signature and processor, with a checksum.
-
-    Numba's own store would run damaged machine code, and two runs can cross the entries of its index.
-    """
-
-    def __init__(self, stem: Path) -> None:
-        self._stem = stem
-
-    def _path(self, key: Any) -> Path:
-        return Path(f"{self._stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc")
-
-    def load(self, key: Any) -> Any:
-        stored = self._path(key).read_bytes()
-        checksum, data = stored[:32], stored[32:]
-        return pickle.loads(data) if hashlib.sha256(data).digest() == checksum else None
-
-    def save(self, key: Any, compiled: Any) -> None:
-        data = serialize.dumps(compiled)
-        write_bytes(self._path(key), hashlib.sha256(data).digest() + data, force=True)
+@cache
+def _cache_folder(package: Path) -> Path:
+    """Numba notices changes to a function's own file, but not to the files of the functions that it calls."""
+    sources = b"".join(path.read_bytes() for path in [Path(__file__), *sorted(package.glob("*.py"))])
+    name = f"{numba.__version__}-{get_host_cpu_name()}-{hashlib.sha256(sources).hexdigest()[:16]}"
+    return cache_dir().absolute() / "compiled" / name
 
 
-class _Cache(caching.FunctionCache):
-    _impl_class = _Implementation
+class _Kernel:
+    """A compiled function. Once the cache has failed for one, all do without it, as they call each other."""
+
+    cache_works = True
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file: Any = _Files(Path(self.cache_path, self._impl.filename_base))
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        self._folder = _cache_folder(Path(inspect.getfile(function)).parent)
+        self._uncached = self._cached = _njit(nogil=True)(function)
+        config: Any = numba.config
+        users_folder, config.CACHE_DIR = config.CACHE_DIR, str(self._folder)
         try:
-            # Numba would first import all of its compiler, which takes longer than most jobs here.
-            rtsys.initialize(target_context)
-            compiled = self._load_overload(sig, target_context)
-        except Exception:  # The file is missing, or names a class that has since moved.
-            compiled = None
-        if compiled is None:
-            _announce()
-        return compiled
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        try:
-            super().save_overload(sig, data)
-        except (SynthError, OSError):
+            check_folder(self._folder)
+            self._cached = _njit(nogil=True, cache=True)(function)
+        except (SynthError, RuntimeError):  # The second is Numba's, when it can write nowhere.
             _report_unsaved()
+        finally:
+            config.CACHE_DIR = users_folder
+
+    @property
+    def compiled(self) -> Any:
+        return self._cached if _Kernel.cache_works else self._uncached
+
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return self.compiled(*arguments)
+        except (pickle.UnpicklingError, EOFError):
+            shutil.rmtree(self._folder, ignore_errors=True)
+        except OSError:
+            _report_unsaved()
+        _Kernel.cache_works = False
+        return self.compiled(*arguments)
 
 
-def kernel(function: Function, *, allocates: bool = True) -> Function:
+@typeof_impl.register(_Kernel)
+def _type_of_kernel(kernel: _Kernel, context: Any) -> Any:
+    """Let compiled code call a kernel too."""
+    return numba.typeof(kernel.compiled)
+
+
+def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk, and runs without the interpreter's lock."""
-    dispatcher: Any = _njit(nogil=True, _nrt=allocates)(function)
-    dispatcher._cache = _Cache(function)
-    return cast(Function, dispatcher)
-
-
-def lean_kernel(function: Function) -> Function:
-    """A :func:`kernel` that works in its caller's arrays, and so spends no time counting references."""
-    return kernel(function, allocates=False)
+    return cast(Function, _Kernel(function))
 
 
 def inline(function: Function) -> Function:
@@ -131,5 +112,16 @@ def inline(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """Compile a function that only compiled code calls. It cannot allocate, so it counts no references."""
-    return cast(Function, _njit(_nrt=False, no_cpython_wrapper=True, forceinline=True)(function))
+    """Compile a function that only compiled code calls."""
+    return cast(Function, _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)(function))
+
+
+@cast(Any, intrinsic)
+def borrowed(_: Any, array: Any) -> Any:
+    """``array`` without the counting of references to it and its slices. The caller must keep it alive."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        owner = context.data_model_manager[array].get_field_position("meminfo")
+        return builder.insert_value(values[0], values[0].type.elements[owner](None), owner)
+
+    return array(array), build

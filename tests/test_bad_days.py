@@ -21,16 +21,21 @@ LONG_JOB = (*SYNTH, "generate", "--all", "--D", "long", "--search", "beam", "--j
 SET = ("dichotic", "--count", "3", "--conditions", "short,control", "--jobs", "1")
 TUNE = "60 62 64 65 67 65 64 62 60 64 67 72 67 64 60 62\n".replace(" ", "\n")
 
-KERNEL = """
+KERNELS = """
 import logging
-from synth.jit import kernel
 logging.basicConfig(level="INFO")
+__name__ = "synth.jit"
+from synth.jit import kernel
 
 @kernel
 def scaled(x):
     return x * 1234567
 
-print(scaled(2), scaled(0.5))
+@kernel
+def doubled(x):
+    return 2 * scaled(x)
+
+print(doubled(1), doubled(0.25))
 """
 
 
@@ -209,22 +214,22 @@ def test_output_that_is_full_or_closed_early(start, monkeypatch, unbuffered):
 
 
 def test_the_cache_shared_damaged_and_unusable(start):
-    Path("tiny.py").write_text(KERNEL)
+    Path("tiny.py").write_text(KERNELS)
 
-    def notices(count=1, cache="cache é"):
-        runs = [start(sys.executable, "tiny.py", SYNTH_CACHE=cache) for _ in range(count)]
+    def notices(count=1, cache="cache é", **limit):
+        runs = [start(sys.executable, "tiny.py", SYNTH_CACHE=cache, **limit) for _ in range(count)]
         outs, errs = zip(*(run.communicate(timeout=120) for run in runs), strict=True)
         assert set(outs) == {"2469134 617283.5\n"}, errs
         return "".join(errs)
 
     assert "Compiling" in notices(count=2)
-    for path in Path("cache é").rglob("*.nbc"):
-        # The integer version would still load and run, with another constant; the other is cut short.
-        data, constant = path.read_bytes(), (1234567).to_bytes(4, "little")
-        path.write_bytes(data.replace(constant, b"\7\0\0\0") if constant in data else data[:100])
-    assert "Compiling" in notices()
     assert notices() == ""
+    for path in Path("cache é").rglob("*.nbc"):
+        path.write_bytes(path.read_bytes()[:100])
+    assert "Compiling" in notices()
+    assert not any(Path("cache é").rglob("*.nbc"))
     assert notices(cache="tiny.py").count("full or read-only") == 1
+    assert notices(cache="full", file_limit=200).count("full or read-only") == 1
 
 
 @pytest.mark.parametrize(

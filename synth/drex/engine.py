@@ -7,7 +7,7 @@ from synth.drex import beliefs, distributions
 from synth.drex.elementary import log_evidence
 from synth.drex.lanes import LANES, load, store
 from synth.drex.layout import BORN, DENSITY, JOINT_DENSITY, LOG_BELIEF, Features
-from synth.jit import inner, lean_kernel, variable
+from synth.jit import borrowed, inner, kernel, variable
 
 BITS = 1 / math.log(2)
 
@@ -81,13 +81,13 @@ def _slide(window: Floats, moved: Floats, D: int) -> None:
         moved[i] = window[i + 1]
 
 
-@lean_kernel
+@kernel
 def start(prior: Floats, state: Floats) -> None:
     """Make ``state`` the prior with belief 1."""
     beliefs.append(state, variable(0), prior, 0.0, variable(0))
 
 
-@lean_kernel
+@kernel
 def observe(
     features: Features,
     prior: Floats,
@@ -107,6 +107,8 @@ def observe(
     The columns CHANGE and SHIFT of ``out`` are written only if ``derived``. ``room`` is a second state on top
     of a work matrix.
     """
+    features, prior, windows = borrowed(features), borrowed(prior), borrowed(windows)
+    state, room = borrowed(state), borrowed(room)
     now, after, work, log_odds = state, room[: len(state)], room[len(state) :], (0.0, 0.0)
     for t in range(len(values)):
         if not t or hazards[t] != hazards[t - 1]:
@@ -146,7 +148,7 @@ def observe(
     return count
 
 
-@lean_kernel
+@kernel
 def score(
     features: Features,
     prior: Floats,
@@ -167,6 +169,8 @@ def score(
     Each level has one of ``rooms``, as in :func:`observe`, and a row of ``trail``: its window, then its count
     and its log evidence.
     """
+    features, prior, trail = borrowed(features), borrowed(prior), borrowed(trail)
+    state, rooms = borrowed(state), borrowed(rooms)
     feature, depth, rows = features[0], fragments.shape[1], len(state)
     D, log_odds, row, time = feature.D, _log_odds(hazard), variable(JOINT_DENSITY), variable(0)
     _slide(windows[0], trail[0], D)
