@@ -10,13 +10,18 @@ from synth.errors import SynthError
 from synth.melody.key import Key
 from synth.melody.melody import Melody
 from synth.melody.metre import Metre, Tempo
+from synth.tables.names import name_key
 
 #: Played notes that start this close together, in seconds, and go on sounding together, are a chord.
 CHORD_SPREAD = 0.035
+#: So are notes this close together, if they are more than a step apart: a bass that leads or lags the tune.
+HANDS_SPREAD = 0.08
 #: A played note may run this far into the next, in seconds, without being held over it.
 LEGATO = 0.06
 
 _INSTANT = 1e-6
+#: In semitones: more than a step, a fifth or more, and more than one hand joins legato.
+_SKIP, _LEAP, _BEYOND_REACH = 2.5, 6.5, 12.5
 
 
 class Note(NamedTuple):
@@ -50,11 +55,11 @@ def list_parts(parts: Sequence[Part]) -> str:
 
 def choose_part(parts: Sequence[Part], choice: int | str, source: str) -> Part:
     """The part with this number (from 1) or name, or the only one whose name contains it."""
-    wanted = str(choice).strip().casefold()
+    wanted = name_key(str(choice))
     found = [part for n, part in enumerate(parts, 1) if wanted == str(n)]
     if not wanted.isdecimal():
-        found = [part for part in parts if wanted == part.name.casefold()]
-        found = found or [part for part in parts if wanted in part.name.casefold()]
+        found = [part for part in parts if wanted == name_key(part.name)]
+        found = found or [part for part in parts if wanted in name_key(part.name)]
     if len(found) != 1:
         problem = "has several parts named" if found else "has no part"
         raise SynthError(f"{source}: {problem} {choice!r}; give --part one of: {list_parts(parts)}")
@@ -62,9 +67,15 @@ def choose_part(parts: Sequence[Part], choice: int | str, source: str) -> Part:
 
 
 def _together(first: Note, second: Note, played: bool) -> bool:
+    """Whether two notes are of one chord. In legato, the first ends soon after the second begins."""
     gap = second.onset - first.onset
+    if gap < _INSTANT:
+        return True
+    interval = abs(second.pitch - first.pitch)
+    if not played or gap > (HANDS_SPREAD if interval > _SKIP else CHORD_SPREAD):
+        return False
     shared = min(first.offset, second.offset) - second.onset
-    return gap < _INSTANT or (played and gap <= CHORD_SPREAD and shared > 2 * gap)
+    return shared > (gap if interval > _BEYOND_REACH else 2 * gap) + _INSTANT
 
 
 def _covers(held: Note, note: Note, *, played: bool, same_part: bool) -> bool:
@@ -75,6 +86,21 @@ def _covers(held: Note, note: Note, *, played: bool, same_part: bool) -> bool:
     if not played or overlap > length - _INSTANT:
         return True
     return overlap > LEGATO and (not same_part or overlap > 0.75 * length)
+
+
+def _intrudes(line: Sequence[Note], index: int) -> bool:
+    """Whether a note is a short bass that falls between two notes of a fast run.
+
+    A leap that belongs to the run takes its turn in it. The bass leaves the run's pulse as it was.
+    """
+    if not 2 <= index < len(line) - 2:
+        return False
+    earlier, before, note, after, later = line[index - 2 : index + 3]
+    if min(before.pitch, after.pitch) - note.pitch < _LEAP:
+        return False
+    overlap = max(before.offset - note.onset, note.offset - after.onset)
+    pulse = min(before.onset - earlier.onset, later.onset - after.onset)
+    return overlap > _INSTANT and after.onset - before.onset < min(1.5 * pulse, 2 * HANDS_SPREAD)
 
 
 def top_line(parts: Sequence[Part], source: str) -> Melody:
@@ -94,6 +120,8 @@ def top_line(parts: Sequence[Part], source: str) -> Melody:
             continue
         line.append(note)
         held[round(note.pitch)] = note, part
+    if played:
+        line = [note for index, note in enumerate(line) if not _intrudes(line, index)]
     onsets, offsets, pitches = np.array(line).T
     offsets[:-1] = np.minimum(offsets[:-1], onsets[1:])
     opening = next(part for part in parts if line[0] in part.notes)
