@@ -60,11 +60,15 @@ def test_an_unfinished_set_is_finished_as_it_began(cli):
     assert read("set/notes/low.json") == notes
 
 
-def test_a_set_makes_a_study_and_can_be_replaced(cli):
-    manifest = Path("set/manifest.csv").read_bytes()
-    assert cli(*SET).code == 0  # The sounds are too large to keep here.
-    assert Path("set/manifest.csv").read_bytes() == manifest
-    assert cli("study", "new", "dichotic", "study", "--stimuli", "set").code == 0
+def test_a_set_makes_a_study(cli):
+    before = {path: path.read_bytes() for path in Path("chorales-set").rglob("*.*")}
+    # The sounds are too large to keep here, so the set is first finished.
+    synth.dichotic("chorales-set", count=2, conditions="long,control", sample_rate=8000, format="flac")
+    assert all(path.read_bytes() == data for path, data in before.items())
+    assert cli("study", "new", "dichotic", "study", "--stimuli", "chorales-set").code == 0
+
+
+def test_force_makes_a_set_anew_with_the_current_defaults(cli):
     assert cli(*SET, "--force").code == 0
     assert read("set/settings.json")["format_version"] == 2
     assert max(read("set/notes/low.json")["long"]) < 60
