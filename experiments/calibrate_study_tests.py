@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from synth.estimates import ALPHA
 from synth.study.analysis.artificial_attention import ArtificialAttention
 from synth.study.analysis.artificial_ratings import ArtificialIllusion, ArtificialIntonation
 from synth.study.analysis.attention import TIMES, paper_tests, with_windows
-from synth.study.analysis.estimates import ALPHA
 from synth.study.analysis.leading import COVARIATE, leading_test
 from synth.study.analysis.population import Population
 from synth.study.analysis.power import Replicate, replications

@@ -9,7 +9,8 @@ import pandas as pd
 
 from synth.arrays import Floats, Ints
 from synth.errors import BatchError
-from synth.intonation.analysis import Judgements, correlation
+from synth.estimates import correlation
+from synth.intonation.analysis import Judgements
 from synth.intonation.distances import PAPER_FEATURES
 from synth.intonation.measures import MEASURES, measure_pairs
 from synth.intonation.model import FEATURES, fit_alignment, similarities

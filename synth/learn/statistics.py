@@ -42,9 +42,11 @@ class FeatureTest:
 def _test(name: str, values: Floats, labels: Bools, ratings: Floats) -> FeatureTest:
     from scipy import stats
 
+    from synth.estimates import correlation
+
     found: dict[str, float] = {}
     if len(values) >= MIN_A_CLASS and np.ptp(values):
-        found["r"], found["r_p"] = stats.pearsonr(values, ratings)
+        found["r"], found["r_p"] = correlation(values, ratings)
         high, low = values[labels], values[~labels]
         if min(len(high), len(low)) >= MIN_A_CLASS:
             found["positive_mean"], found["negative_mean"] = high.mean(), low.mean()

@@ -11,9 +11,9 @@ from synth.intonation.analysis.capability import (
     group_effect,
     identical_effect,
 )
+from synth.intonation.analysis.differences import Difference
 from synth.intonation.analysis.humans import HumanComparison, compare_with_humans
 from synth.intonation.analysis.physical import DistanceAnalysis, distance_analysis
-from synth.intonation.analysis.statistics import Difference, correlation
 
 __all__ = [
     "Consistency",
@@ -24,7 +24,6 @@ __all__ = [
     "ListenerConsistency",
     "compare_with_humans",
     "consistency",
-    "correlation",
     "distance_analysis",
     "group_effect",
     "identical_effect",

@@ -9,7 +9,7 @@ import pandas as pd
 
 from synth.arrays import Floats, Ints
 from synth.intonation.analysis.answers import Judgements
-from synth.intonation.analysis.statistics import Difference, difference
+from synth.intonation.analysis.differences import Difference, difference
 from synth.seeds import stream
 
 #: A listener with fewer repeated pairs than this is too little known to be called inconsistent.

@@ -8,7 +8,7 @@ from itertools import combinations
 from scipy import stats
 
 from synth.arrays import Floats
-from synth.intonation.analysis.statistics import mean, tested
+from synth.estimates import mean, run_test
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def compare_with_humans(repeated: Floats, errors: Mapping[str, Floats]) -> Human
     """Compare listeners' standard deviations in repeated pairs with models' held-out absolute errors."""
     samples = {"human": repeated, **errors}
     names = list(samples)
-    anova, tukey = (tested(test, *samples.values()) for test in (stats.f_oneway, stats.tukey_hsd))
+    anova, tukey = (run_test(test, *samples.values()) for test in (stats.f_oneway, stats.tukey_hsd))
     means = {name: mean(sample) for name, sample in samples.items()}
     if anova is None:
         return HumanComparison(means, math.nan, math.nan, {})

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from synth.arrays import Floats
-from synth.intonation.analysis.statistics import correlation
+from synth.estimates import correlation
 from synth.intonation.distances import TABLE_1
 
 

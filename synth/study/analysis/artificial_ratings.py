@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from synth.arrays import Floats
-from synth.study.analysis.estimates import Estimate
+from synth.estimates import Estimate
 from synth.study.analysis.population import Population, per_level
 from synth.study.analysis.slopes import (
     distance_scores,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from synth.arrays import Floats
-from synth.study.analysis.estimates import Estimate, line, margin, one_sample, welch
+from synth.estimates import Estimate, line, margin, one_sample, welch
 from synth.study.analysis.traces import sampled
 from synth.study.manifest import POST_S, PRE_S
 from synth.study.responses import STEP_S

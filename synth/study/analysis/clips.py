@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synth.estimates import Estimate, holm, one_sample
 from synth.learn.metrics import performance
 from synth.learn.ratings import MIN_RATINGS, THRESHOLDS, aggregate
-from synth.study.analysis.estimates import Estimate, holm, one_sample
 from synth.study.analysis.groups import MAX_GROUPS
 from synth.study.analysis.traces import sampled
 from synth.study.responses import STEP_S

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from synth.arrays import Floats
-from synth.study.analysis.estimates import estimate, holm
+from synth.estimates import estimate, holm
 from synth.study.analysis.mixed import MixedFit, fit_mixed
 
 MIN_LISTENERS = 3

@@ -17,7 +17,7 @@ from scipy import linalg, optimize, sparse
 
 from synth.arrays import Floats, Ints
 from synth.errors import SynthError
-from synth.study.analysis.estimates import Estimate, estimate
+from synth.estimates import Estimate, estimate
 
 MAX_STIMULI = 4000
 _STEP = 1e-4

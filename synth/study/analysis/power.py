@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import special
 from threadpoolctl import threadpool_limits
 
+from synth.estimates import ALPHA
 from synth.parallel import map_jobs, report_progress
 from synth.seeds import stream
-from synth.study.analysis.estimates import ALPHA
 
 #: Runs one study. Returns a row for each test: effect, term, planted, estimate, low, high, p and p_holm.
 Replicate = Callable[[np.random.Generator], pd.DataFrame]

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from synth.estimates import correlation
 from synth.intonation import analysis
 from synth.intonation.analysis import Consistency, Difference, Judgements
 from synth.plots.study import boxes_figure, scatter_figure
@@ -66,8 +67,7 @@ def _distances(trials: pd.DataFrame, answers: Judgements, distances: pd.DataFram
     perceived, differing = 1 - answers.similarity, ~answers.identical
     table = pd.DataFrame({"r": related.r, "p": related.p}).assign(
         r_differing=[
-            analysis.correlation(own.to_numpy()[differing], perceived[differing])[0]
-            for _, own in distances.items()
+            correlation(own.to_numpy()[differing], perceived[differing])[0] for _, own in distances.items()
         ]
     )
     components = pd.DataFrame(related.components, columns=["variance", "group", "weight"])
@@ -120,8 +120,8 @@ def _models(answers: Judgements, steady: Consistency, predictions: Predictions) 
         {
             "model": name,
             "answers": len(rated),
-            "r": analysis.correlation(own, rated)[0],
-            "r_differing": analysis.correlation(own[differing], rated[differing])[0],
+            "r": correlation(own, rated)[0],
+            "r_differing": correlation(own[differing], rated[differing])[0],
             "mean_error": humans.mean_error[name],
             "human_error": humans.mean_error["human"],
             "p_against_human": humans.post_hoc.get(f"human vs {name}", np.nan),

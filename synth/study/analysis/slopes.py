@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from synth.estimates import Estimate, line, one_sample
 from synth.intonation.distances import TABLE_1, table_distances
 from synth.intonation.stimuli import curves
-from synth.study.analysis.estimates import Estimate, line, one_sample
 
 _TRIALS_A_BLOCK = 500
 
@@ -39,9 +39,11 @@ def distance_slope(trials: pd.DataFrame, distance: pd.Series) -> Estimate:
 
     Each listener hears pairs of their own, so with the listener as the unit both count as random.
     """
-    rated = trials[["listener", "rating"]].assign(distance=distance).dropna(subset="distance")
-    x, y = rated["distance"].to_numpy(), 1 - rated["rating"].to_numpy()
-    slopes = np.array(
-        [line(x[own], y[own])[0].estimate for own in rated.groupby("listener").indices.values()]
-    )
-    return one_sample(slopes[np.isfinite(slopes)])
+    rated = pd.DataFrame({"x": distance, "y": 1 - trials["rating"]}).dropna(subset="x")
+    listeners = rated.groupby(trials["listener"])
+    deviations = rated - listeners.transform("mean")
+    covariances = (deviations["x"] * deviations["y"]).groupby(trials["listener"]).mean()
+    spreads = listeners.std(ddof=0)
+    slopes = covariances / spreads["x"] ** 2
+    has_a_line = (listeners.size() >= 3) & (spreads > 1e-9).all(axis="columns")
+    return one_sample(slopes[has_a_line])

@@ -8,6 +8,7 @@ import pandas as pd
 
 from synth.arrays import Floats
 from synth.errors import SynthError, check_choice
+from synth.estimates import correlation
 from synth.files import PathLike, check_free, check_not_input, write_text
 from synth.intonation import analysis, training
 from synth.intonation.comparisons import describe
@@ -193,9 +194,7 @@ def train_similarity(
         identical=analysis.identical_effect(everyone),
         consistency=consistency.difference,
         listener_consistency=consistency.listeners,
-        previous_answer_r=analysis.correlation(everyone.previous, everyone.similarity)[0]
-        if ordered
-        else np.nan,
+        previous_answer_r=correlation(everyone.previous, everyone.similarity)[0] if ordered else np.nan,
         distances=analysis.distance_analysis(all_measures[:, : len(TABLE_1)], everyone.similarity),
         performance=performance,
         humans=analysis.compare_with_humans(human, errors),

@@ -6,7 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 from synth.errors import SynthError
-from synth.study.analysis.estimates import holm, line, one_sample, welch
+from synth.estimates import holm, line, one_sample, welch
 from synth.study.analysis.leading import leading_test
 from synth.study.analysis.mixed import fit_mixed
 from synth.study.analysis.power import power
