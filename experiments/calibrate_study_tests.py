@@ -59,6 +59,31 @@ def dichotic(listeners: int, melodies: int, heard: int | None = None) -> pd.Data
     )
 
 
+def targets(effect: float) -> Replicate:
+    """Four targets, two of them out of reach with the same melodies. ``effect`` is per bit reached."""
+    rng = np.random.default_rng(0)
+    ceiling = rng.normal(2.9, 0.1, 20)
+    gains = {
+        "target:0.5": np.full(20, 0.5),
+        "target:1": np.ones(20),
+        "target:20": ceiling,
+        "target:30": ceiling,
+    }
+    leap_scatter = rng.normal(0, 0.5, 20)
+    common = {"onset_s": 4.0, "synth_ear": "left", "mean_leap_original": 0.0}
+    rows = [
+        common
+        | {"melody": f"m{melody}", "condition": name, "synth_instrument": instrument}
+        | {"gain_bits": gain, "mean_leap_synth": 3 * gain + leap_scatter[melody]}
+        for name, own in gains.items()
+        for melody, gain in enumerate(own)
+        for instrument in ("violin", "clarinet")
+    ]
+    trials = planned("dichotic", DichoticTrials(conditions=list(gains), melodies=20), rows, 80)
+    shifts = {name: effect * own.mean() for name, own in gains.items()}
+    return ArtificialAttention(trials, Population(shifts)).replicate
+
+
 def measured(listeners: ArtificialAttention, rng: np.random.Generator) -> pd.DataFrame:
     return with_windows(listeners.trials, listeners.cursor(TIMES[0], len(TIMES), rng), TIMES)
 
@@ -115,6 +140,8 @@ SCENARIOS: dict[str, Callable[[], Replicate]] = {
     "illusion-planted": partial(illusion, 0.05),
     "intonation-null": partial(intonation, 0.0),
     "intonation-planted": partial(intonation, 0.05),
+    "targets-null": partial(targets, 0.0),
+    "targets-planted": partial(targets, 0.03),
 }
 
 

@@ -60,6 +60,19 @@ def intervals_figure(rows: pd.DataFrame, xlabel: str) -> Figure:
     return figure
 
 
+def trend_figure(levels: pd.DataFrame, slope: float) -> Figure:
+    """Each level's shift, from the columns reached_bits, estimate, low and high, and a line of ``slope``."""
+    figure, axes = _panel(3.5, xlabel="Gain reached (bits)", ylabel="Shift in preference")
+    for (name, level), colour in zip(levels.iterrows(), cycle(PALETTE)):
+        axes.vlines(level["reached_bits"], level["low"], level["high"], color=colour)
+        axes.plot(level["reached_bits"], level["estimate"], "o", color=colour, label=literal(name))
+    centre = levels["reached_bits"].mean(), levels["estimate"].mean()
+    axes.axline(centre, slope=slope, color="black", linewidth=1.2)
+    _rule(axes, y=0)
+    axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
 def scatter_figure(
     panels: Mapping[str, tuple[Floats, Floats]], xlabel: str, ylabel: str, *, level: float | None = None
 ) -> Figure:

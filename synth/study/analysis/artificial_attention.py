@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from synth.arrays import Floats
 from synth.errors import SynthError
 from synth.study.analysis import attention
-from synth.study.analysis.leading import ADJUSTED, COVARIATE, leading_test, terms
+from synth.study.analysis.leading import ADJUSTED, COVARIATE, leading_test
 from synth.study.analysis.population import Population, per_level
+from synth.study.analysis.targets import target_levels
 from synth.study.manifest import POST_S, PRE_S
 
 DWELL_S = (1.5, 4.0)
@@ -34,14 +35,19 @@ class ArtificialAttention:
     def __init__(self, trials: pd.DataFrame, population: Population) -> None:
         self.population, self.conditions = population, list(population.effects)
         labels = ["listener", "condition", "melody", "synth_ear", "synth_instrument"]
-        self.trials = trials[labels].assign(leap=attention.leap_change(trials))
+        self.trials = trials[labels].assign(
+            leap=attention.leap_change(trials), gain_bits=attention.gain_bits(trials)
+        )
         # Every replication groups by these, which is slow for text.
         self._coded = self.trials.astype(dict.fromkeys(labels, pd.CategoricalDtype(ordered=True)))
         self._onsets = trials["onset_s"].to_numpy(dtype=float)
+        # Levels that hold the same melodies share those melodies' effects.
+        same_as = target_levels(self.trials, self.conditions)["same_as"]
+        stimulus_sets = trials["condition"].replace(same_as[same_as != ""].to_dict())
         self._codes = {
             "listener": pd.factorize(trials["listener"])[0],
             "melody": pd.factorize(trials["melody"])[0],
-            "stimulus": trials.groupby(["condition", "melody"]).ngroup().to_numpy(),
+            "stimulus": trials.groupby([stimulus_sets, "melody"]).ngroup().to_numpy(),
         }
         self._side = attention.synth_side(trials)
         instruments = trials["synth_instrument"]
@@ -55,7 +61,7 @@ class ArtificialAttention:
                 "lower it"
             )
         total = pd.Series(self._expected).groupby(trials["condition"].to_numpy()).mean()
-        self._total = total.reindex(self.conditions, fill_value=0).to_numpy()
+        self._total = total.reindex(self.conditions, fill_value=0).to_dict()
 
     def _effects(self, rng: np.random.Generator) -> Floats:
         half = self.population.stimulus_sd / np.sqrt(2)
@@ -92,12 +98,11 @@ class ArtificialAttention:
         """The leading test on new listeners and new melody effects, beside what was ``planted``."""
         cursor = self.cursor(_WINDOWS[0], len(_WINDOWS), rng)
         measured = attention.with_windows(self._coded, cursor, _WINDOWS)
-        effects = leading_test(measured, self.conditions).effects
-        effects = effects[effects["effect"] != COVARIATE]
-        adjusted = np.array(list(self.population.effects.values()))
-        weights = {(kind, term): weight for kind, term, weight in terms(self.conditions)}
-        planted = [
-            weights[row.kind, row.term] @ (adjusted if row.effect == ADJUSTED else self._total)
-            for row in effects.itertuples()
-        ]
+        test = leading_test(measured, self.conditions)
+        effects = test.effects[test.effects["effect"] != COVARIATE]
+        planted = []
+        for row in effects.itertuples():
+            shifts = self.population.effects if row.effect == ADJUSTED else self._total
+            weights = test.weights[row.kind, row.term]
+            planted.append(sum(weight * shifts[name] for name, weight in weights.items()))
         return effects.assign(planted=np.round(planted, 12))

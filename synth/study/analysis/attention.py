@@ -48,6 +48,11 @@ def leap_change(trials: pd.DataFrame) -> pd.Series:
     return _numbers(trials, "mean_leap_synth") - _numbers(trials, "mean_leap_original")
 
 
+def gain_bits(trials: pd.DataFrame) -> pd.Series:
+    """The gain in surprisal that each stimulus reached. NaN where the manifest does not say."""
+    return _numbers(trials, "gain_bits")
+
+
 def _numbers(trials: pd.DataFrame, column: str) -> pd.Series:
     return pd.to_numeric(trials.reindex(columns=[column])[column], errors="coerce")
 
@@ -135,9 +140,7 @@ def biases(trials: pd.DataFrame) -> pd.DataFrame:
 
 def by_melody(trials: pd.DataFrame) -> pd.DataFrame:
     """Each stimulus's gain, change in leap and mean responses."""
-    groups = trials.assign(gain_bits=_numbers(trials, "gain_bits")).groupby(
-        ["condition", "melody"], sort=False
-    )
+    groups = trials.assign(gain_bits=gain_bits(trials)).groupby(["condition", "melody"], sort=False)
     means = groups[["gain_bits", "leap", "pre", "post", "shift"]].mean()
     return means.assign(listeners=groups["listener"].nunique()).reset_index()
 

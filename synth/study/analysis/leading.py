@@ -6,7 +6,6 @@ The *leap-adjusted* effect follows the slope found within conditions to where th
 """
 
 import math
-import re
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -16,6 +15,7 @@ import pandas as pd
 from synth.arrays import Floats
 from synth.estimates import estimate, holm
 from synth.study.analysis.mixed import MixedFit, fit_mixed
+from synth.study.analysis.targets import target_levels, trend_obstacle, trend_weights
 
 MIN_LISTENERS = 3
 MIN_MELODIES = 3
@@ -30,13 +30,20 @@ _COVARIATES = {
 }
 _COLUMNS = ["effect", "kind", "term", "estimate", "se", "low", "high", "t", "df", "p", "p_holm", "d", "note"]
 
+#: A test's kind, its name, and its weights on the conditions.
+Term = tuple[str, str, Floats]
+
 
 @dataclass(frozen=True, eq=False)
 class LeadingTest:
-    """``effects`` has a row for each test, and ``variation`` the random effects' standard deviations."""
+    """``effects`` has a row for each test, and ``variation`` the random effects' standard deviations.
+
+    ``weights`` gives, for each test's kind and term, its weight on each condition that it involves.
+    """
 
     effects: pd.DataFrame
     variation: pd.DataFrame
+    weights: dict[tuple[str, str], dict[str, float]]
 
 
 def cells_of(trials: pd.DataFrame) -> pd.DataFrame:
@@ -71,32 +78,26 @@ def _design(cells: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return pd.DataFrame(design, columns=labels)
 
 
-def target_bits(condition: str) -> float:
-    """The gain that a condition such as ``target:0.5`` aims at, and NaN for any other."""
-    match = re.fullmatch(r"target:(-?\d+(\.\d+)?)", condition)
-    return float(match[1]) if match else math.nan
-
-
-def _trend(names: list[str]) -> list[tuple[str, str, Floats]]:
-    """The least-squares slope of the shifts over three or more target levels."""
-    bits = np.array([target_bits(name) for name in names])
-    if len(np.unique(bits[np.isfinite(bits)])) < 3:
+def _trend(names: list[str], levels: pd.DataFrame) -> list[Term]:
+    if levels.empty or trend_obstacle(levels):
         return []
-    centred = np.nan_to_num(bits - np.nanmean(bits))
-    return [(TREND, "trend over targets, per bit", centred / (centred @ centred))]
+    weights = trend_weights(levels).reindex(names, fill_value=0).to_numpy()
+    return [(TREND, "trend over targets, per bit reached", weights)]
 
 
-def terms(names: list[str]) -> list[tuple[str, str, Floats]]:
-    """Each condition, each difference of two and any trend: its kind, name and weights on the conditions."""
+def _terms(names: list[str], levels: pd.DataFrame) -> list[Term]:
+    """Each condition, each difference of two, and any trend over the target ``levels``."""
     unit = dict(zip(names, np.eye(len(names)), strict=True))
     return [
         *((CONDITION, name, unit[name]) for name in names),
         *((CONTRAST, f"{a} vs {b}", unit[a] - unit[b]) for a, b in combinations(names, 2)),
-        *_trend(names),
+        *_trend(names, levels),
     ]
 
 
-def _tests(fit: MixedFit, cells: pd.DataFrame, names: list[str], columns: pd.Index) -> list[dict]:
+def _tests(
+    fit: MixedFit, cells: pd.DataFrame, names: list[str], terms: list[Term], columns: pd.Index
+) -> list[dict]:
     variances = fit.variances.listener + fit.variances.residual + fit.variances.melody.diagonal()
     leap, least, most = (
         cells.groupby("condition", observed=True)["leap"].agg(["mean", "min", "max"]).loc[names].to_numpy().T
@@ -108,7 +109,7 @@ def _tests(fit: MixedFit, cells: pd.DataFrame, names: list[str], columns: pd.Ind
         return dict(effect=effect, kind=kind, term=term, **test._asdict(), d=test.estimate / sd, note=note)
 
     rows = []
-    for kind, term, weights in terms(names):
+    for kind, term, weights in terms:
         involved = weights != 0
         padded, sd = np.pad(weights, (0, len(columns) - len(names))), math.sqrt(variances[involved].mean())
         rows.append(row(TOTAL, kind, term, padded, sd))
@@ -126,9 +127,10 @@ def _tests(fit: MixedFit, cells: pd.DataFrame, names: list[str], columns: pd.Ind
 def leading_test(trials: pd.DataFrame, conditions: list[str]) -> LeadingTest:
     """Test each condition's shift against zero, and every two conditions against each other.
 
-    ``trials`` has the columns listener, condition, melody, synth_ear, synth_instrument, leap and shift. A
-    condition with too few data gets its plain mean and a note. ``p_holm`` corrects within each effect and
-    kind. ``d`` is the estimate over the standard deviation of one listener's shift for one melody.
+    ``trials`` has the columns listener, condition, melody, synth_ear, synth_instrument, leap and shift, and for
+    targets gain_bits. A condition with too few data gets its plain mean and a note. ``p_holm`` corrects
+    within each effect and kind. ``d`` is the estimate over the standard deviation of one listener's shift
+    for one melody.
     """
     cells, rows, names = cells_of(trials), [], []
     for name in conditions:
@@ -138,6 +140,9 @@ def leading_test(trials: pd.DataFrame, conditions: list[str]) -> LeadingTest:
             rows.append(dict(effect=TOTAL, kind=CONDITION, term=name, **mean._asdict(), note=note))
         else:
             names.append(name)
+    terms = _terms(names, target_levels(trials, names))
+    weights = {(CONDITION, name): {name: 1.0} for name in conditions}
+    weights |= {(kind, term): dict(zip(names, values, strict=True)) for kind, term, values in terms}
     deviations: dict[str, Floats] = {}
     if names:
         cells = cells[cells["condition"].isin(names)]
@@ -149,7 +154,7 @@ def leading_test(trials: pd.DataFrame, conditions: list[str]) -> LeadingTest:
             melody=pd.factorize(cells["melody"])[0],
             condition=pd.Index(names).get_indexer(cells["condition"]),
         )
-        rows = _tests(fit, cells, names, design.columns) + rows
+        rows = _tests(fit, cells, names, terms, design.columns) + rows
         listener, residual, melody = fit.variances
         deviations = {"listener_sd": listener, "melody_sd": melody.diagonal(), "residual_sd": residual}
     effects = pd.DataFrame(rows, columns=_COLUMNS)
@@ -157,4 +162,4 @@ def leading_test(trials: pd.DataFrame, conditions: list[str]) -> LeadingTest:
     effects.loc[effects["kind"] == COVARIATE, "p_holm"] = np.nan
     effects = effects.sort_values(["effect", "kind"], ascending=[False, True], ignore_index=True)
     variation = pd.DataFrame({"condition": names} | {key: np.sqrt(v) for key, v in deviations.items()})
-    return LeadingTest(effects, variation)
+    return LeadingTest(effects, variation, weights)

@@ -16,9 +16,10 @@ from synth.study.analysis.leading import (
     TREND,
     LeadingTest,
     leading_test,
-    target_bits,
 )
 from synth.study.analysis.report import Block, Picture, Report, Table, p_words, ranged
+from synth.study.analysis.report_targets import level_labels, targets_report
+from synth.study.analysis.targets import target_levels
 from synth.study.manifest import POST_S, PRE_S
 
 _MODEL = (
@@ -74,7 +75,7 @@ def _findings(effects: pd.DataFrame) -> list[str]:
     return findings
 
 
-def _leading(test: LeadingTest) -> list[Block]:
+def _leading(test: LeadingTest, labels: dict[str, str]) -> list[Block]:
     shifts = test.effects[(test.effects["effect"] != COVARIATE) & test.effects["estimate"].notna()]
     return [
         _MODEL,
@@ -82,7 +83,7 @@ def _leading(test: LeadingTest) -> list[Block]:
         Picture(
             "effects",
             "Shifts and their differences, with 95% intervals.",
-            intervals_figure(shifts, "Shift in preference for the synthesised ear"),
+            intervals_figure(shifts.replace({"term": labels}), "Shift in preference for the synthesised ear"),
         ),
         Table(
             "effects",
@@ -94,13 +95,14 @@ def _leading(test: LeadingTest) -> list[Block]:
     ]
 
 
-def _gain(melodies: pd.DataFrame) -> list[Block]:
+def _gain(melodies: pd.DataFrame, levels: pd.DataFrame) -> list[Block]:
     known = melodies.dropna(subset="gain_bits")
     if known.empty:
         return ["The manifest gives no gain_bits."]
-    known = known[known["condition"].map(target_bits).isna()]
+    on_target = levels.index[levels["missed"] == 0]
+    known = known[~known["condition"].isin(on_target)]
     if known.empty:
-        return ["The melodies of a target share one gain, so compare the levels in the leading test."]
+        return ["The melodies of a target that was reached share one gain, so compare the levels instead."]
     panels = {
         name: (own["gain_bits"].to_numpy(), own["post"].to_numpy())
         for name, own in known.groupby("condition", sort=False)
@@ -115,18 +117,21 @@ def dichotic_report(trials: pd.DataFrame, samples: pd.DataFrame, conditions: lis
     """The analyses of ``trials``, with the conditions in the order given."""
     trials = trials.sort_values("condition", key=lambda names: names.map(conditions.index), kind="stable")
     cursor, times = attention.aligned(trials, samples)
-    trials = attention.with_windows(trials.assign(leap=attention.leap_change(trials)), cursor, times)
-    test = leading_test(trials, conditions)
+    trials = trials.assign(leap=attention.leap_change(trials), gain_bits=attention.gain_bits(trials))
+    trials = attention.with_windows(trials, cursor, times)
+    test, levels = leading_test(trials, conditions), target_levels(trials, conditions)
+    targets, labels = targets_report(levels, test.effects), level_labels(levels)
     curves, melodies = attention.time_course(trials, cursor, times), attention.by_melody(trials)
     sections: dict[str, list[Block]] = {
-        "Does attention shift at the onset?": _leading(test),
+        "Does attention shift at the onset?": _leading(test, labels),
+        **targets.sections,
         "Time course": [
             Picture(
                 "time_course",
                 "Mean preference (the paper's Figure 3): 1 is the synthesised ear and 0 the original. The "
                 "95% intervals allow for both listeners and melodies, and need two of each. Grey marks the "
                 "windows.",
-                time_course_figure(curves, (PRE_S, POST_S)),
+                time_course_figure(curves.replace({"condition": labels}), (PRE_S, POST_S)),
             )
         ],
         "Instrument and ear bias": [
@@ -134,7 +139,7 @@ def dichotic_report(trials: pd.DataFrame, samples: pd.DataFrame, conditions: lis
             "bias. Counterbalancing keeps it out of the shift.",
             Table("biases", "Listeners' shares before the onset, against 0.5", attention.biases(trials)),
         ],
-        "Preference against surprisal gain": _gain(melodies),
+        "Preference against surprisal gain": _gain(melodies, levels),
         "The paper's t-tests": [
             "These are for comparison with the paper. Each ignores the variation of either melodies or "
             "listeners, so it finds effects too easily.",
@@ -146,4 +151,4 @@ def dichotic_report(trials: pd.DataFrame, samples: pd.DataFrame, conditions: lis
     heard = ["listener", "trial", "condition", "melody", "file", "synth_ear", "synth_instrument"]
     measured = trials.reindex(columns=[*heard, "gain_bits", "leap", "pre", "post", "shift"])
     data = {"trials": measured, "melodies": melodies, "time_course": curves}
-    return Report(_findings(test.effects), sections, data)
+    return Report(targets.findings + _findings(test.effects), sections, data)

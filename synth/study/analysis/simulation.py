@@ -28,6 +28,7 @@ _USED = (
         "synth_ear",
         "synth_instrument",
         "onset_s",
+        "gain_bits",
         "mean_leap_synth",
         "mean_leap_original",
     ),

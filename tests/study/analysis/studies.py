@@ -31,7 +31,8 @@ def make_study(folder, task, settings, rows=()):
     return folder
 
 
-def dichotic_study(folder, conditions=("short", "control"), melodies=4, checks=""):
+def dichotic_study(folder, conditions=("short", "control"), melodies=4, checks="", gains=None):
+    """``gains`` gives, for some conditions, each melody's gain_bits."""
     rows = [
         {
             "file": f"{group}-{melody}-{instrument}.wav",
@@ -41,7 +42,7 @@ def dichotic_study(folder, conditions=("short", "control"), melodies=4, checks="
             "synth_instrument": instrument,
             "onset_s": 2.12 + melody / 10,
             "duration_s": 6,
-            "gain_bits": melody / 2,
+            "gain_bits": gains[condition][melody] if condition in (gains or {}) else melody / 2,
             "mean_leap_original": 2,
             "mean_leap_synth": 3 + group + melody % 3,
         }

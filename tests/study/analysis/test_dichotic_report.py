@@ -12,7 +12,7 @@ from synth.study.analysis.population import Population
 from synth.study.analysis.power import replications
 from synth.study.definition import load_study
 from synth.study.plans import plan
-from synth.workflows.study.analysis import analyse_study
+from synth.workflows.study.analysis import analyse_study, simulate_study
 from synth.workflows.study.manage import export_study
 from tests.study.analysis.studies import HOSTILE, dichotic_study, follower, take_part, text_of
 
@@ -95,11 +95,66 @@ def test_an_artificial_cursor_is_captured_after_a_reaction_and_rests_before(tmp_
     assert np.count_nonzero(np.diff(cursor[:, :30]), axis=1).max() == 1
 
 
-def test_no_line_is_fitted_through_the_gains_of_one_target(tmp_path):
-    study = dichotic_study(tmp_path, ("target:1", "control"))
-    take_part(study, follower)
-    take_part(study, follower)
-    assert analyse_study(study).tables["gain"]["condition"].tolist() == ["control"]
+def test_a_line_is_fitted_through_the_gains_of_a_target_only_if_it_was_missed(tmp_path):
+    study = dichotic_study(tmp_path, ("target:1", "target:9", "control"), gains={"target:1": [1, 1.01, 1, 1]})
+    for _ in range(3):
+        take_part(study, follower)
+    assert analyse_study(study).tables["gain"]["condition"].tolist() == ["target:9", "control"]
+
+
+CEILING = [2.5, 3, 3, 3.5]
+REACHED = {"target:0": [0] * 4, "target:2": [2] * 4, "target:20": CEILING, "target:30": CEILING}
+
+
+def test_a_simulated_trend_is_planted_and_found_per_bit_reached(tmp_path, cli):
+    study = dichotic_study(tmp_path / "s", tuple(REACHED), gains=REACHED)
+    effect = "target:2=0.2,target:20=0.3,target:30=0.3"
+    options = ["--listeners", 24, "--effect", effect, "--runs", 8, "--seed", 1, "--jobs", 1, "--json"]
+    analysis = cli("study", "simulate", "s", *options).json
+    tables = {name: pd.DataFrame(rows) for name, rows in analysis["results"].items()}
+    assert tables["targets"][["reached_bits", "missed", "same_as"]].to_numpy().tolist() == [
+        [0, 0, ""],
+        [2, 0, ""],
+        [3, 4, ""],
+        [3, 4, "target:20"],
+    ]
+    term = ("total", "trend over targets, per bit reached")
+    power, effects = (tables[name].set_index(["effect", "term"]) for name in ("power", "effects"))
+    assert power.loc[term, "planted"] == pytest.approx(0.1)
+    assert power.loc[term, "mean_estimate"] == pytest.approx(0.1, abs=0.03)
+    shifts = [effects.loc[("total", name), "estimate"] for name in REACHED]
+    assert effects.loc[term, "estimate"] == pytest.approx(np.polyfit([0, 2, 3, 3], shifts, 1)[0])
+    findings = " ".join(analysis["findings"])
+    assert "3.00 for target:30 (not reached in 4 of 4 melodies)" in findings
+    assert "target:30 has the same gain as target:20" in findings
+    assert (study / "simulated" / "simulated_trend.pdf").exists()
+
+
+@pytest.mark.parametrize(
+    ("gains", "cause"),
+    [
+        ({"target:2": [2] * 4, "target:20": CEILING, "target:30": CEILING}, "different gains, and has 2"),
+        ({"target:0": [0] * 4, "target:1": [1] * 4, "target:2": [2, 2, 2, None]}, "bits reached are unknown"),
+    ],
+)
+def test_no_trend_is_fitted_without_three_known_gains(tmp_path, gains, cause):
+    study = dichotic_study(tmp_path, tuple(gains), gains=gains)
+    analysis = simulate_study(study, listeners=9, runs=0, seed=1)
+    assert "trend" not in set(analysis.tables["effects"]["kind"])
+    assert any(line.startswith("No trend") and cause in line for line in analysis.findings)
+
+
+def test_a_level_too_small_to_test_is_left_out_of_the_planted_trend(tmp_path):
+    gains = {f"target:{bits}": [bits] * 4 for bits in range(4)}
+    study = load_study(dichotic_study(tmp_path, tuple(gains), gains=gains))
+    trials = pd.DataFrame(
+        trial | {"listener": n}
+        for n in range(11)
+        for trial in plan(study, n + 1, study.conditions[n % 4], n // 4)
+    )
+    population = Population(dict(zip(gains, [0, 0.1, 0.2, 0], strict=True)))
+    tests = ArtificialAttention(trials, population).replicate(np.random.default_rng(0))
+    assert tests.query("effect == 'total' and kind == 'trend'")["planted"].item() == pytest.approx(0.1)
 
 
 def test_samples_are_exported_whole_across_blocks(tmp_path, monkeypatch):

@@ -66,11 +66,12 @@ def test_holm_by_hand():
     assert holm([0.04, np.nan, 0.01, 0.03]) == pytest.approx([0.06, np.nan, 0.03, 0.06], nan_ok=True)
 
 
-def test_the_trend_over_targets_is_the_slope_of_their_mean_shifts():
-    levels = {"target:-0.5": -0.5, "target:0": 0, "target:1.5": 1.5}
+def test_the_trend_over_targets_is_the_slope_of_their_mean_shifts_on_the_bits_reached():
+    levels = {"target:-5": -0.5, "target:0": 0, "target:20": 1.5, "target:30": 1.5}
     trials = gaussian_trials(2, {"control": 1} | {name: 0.2 * bits for name, bits in levels.items()})
+    trials["gain_bits"] = trials["condition"].map(levels)
     means = trials.groupby("condition")["shift"].mean()[list(levels)]
-    trend = effects_of(trials).loc["total", "trend over targets, per bit"]
+    trend = effects_of(trials).loc["total", "trend over targets, per bit reached"]
     assert trend["estimate"] == pytest.approx(stats.linregress(list(levels.values()), means).slope)
     assert trend["low"] < 0.2 < trend["high"] and trend["p_holm"] == trend["p"] < 0.01
     assert "trend" not in set(effects_of(trials[trials["condition"] != "target:0"])["kind"])
