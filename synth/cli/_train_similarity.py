@@ -18,7 +18,8 @@ def _summary(result: "SimilarityTraining") -> Iterator[str]:
     yield result.model
     if result.dropped:
         yield f"Listeners left out: {len(result.dropped)}; the report says who and why."
-    yield f"{result.folds}-fold cross-validation on {result.pairs:,} pairs, seed {result.seed}:"
+    scored = f"{result.differing_pairs:,} differing pairs"
+    yield f"{result.folds}-fold cross-validation on {scored}, seed {result.seed}:"
     yield from columns(
         ["model", "r", "error", "r of pair means"],
         [
@@ -26,6 +27,8 @@ def _summary(result: "SimilarityTraining") -> Iterator[str]:
             for name, each in result.performance.items()
         ],
     )
+    if identical := result.pairs - result.differing_pairs:
+        yield f"Identical pairs, which are fitted but not scored: {identical:,}."
     if not math.isnan(human := result.humans.mean_error["human"]):
         yield f"The listeners' own error in repeated pairs is {human:.2f}."
     yield f"Wrote {result.files['model']} (the {result.method} model) and {result.files['report']}."

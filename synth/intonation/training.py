@@ -1,7 +1,7 @@
 """Fitting and cross-validating models of similarity (Reichel et al. 2009, section 4)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from synth.arrays import Floats, Ints
 from synth.errors import BatchError
-from synth.estimates import correlation
+from synth.estimates import correlation, mean
 from synth.intonation.analysis import Judgements
 from synth.intonation.distances import PAPER_FEATURES
 from synth.intonation.measures import MEASURES, measure_pairs
@@ -31,6 +31,7 @@ WELL_RATED, MIN_WELL_RATED_PAIRS = 5, 10
 WITH_PREVIOUS = " + previous answer"
 
 _ANSWERS_A_SECOND = 600
+_ROUNDING = 1e-6
 _PREVIOUS = "previous_answer"
 _COLUMNS = (*MEASURES, _PREVIOUS)
 
@@ -45,7 +46,10 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Performance:
-    """Held-out ``r`` and ``mae`` over single answers, and ``pair_r`` over the means of well-rated pairs."""
+    """Held-out ``r`` and ``mae`` over single answers, and ``pair_r`` over the means of well-rated pairs.
+
+    All are over differing pairs, since any model gets the identical ones right.
+    """
 
     r: float
     mae: float
@@ -62,6 +66,12 @@ def measure_answers(table: Ratings, answers: Judgements, *, register: bool, jobs
     index = pd.Index(list(table.sources))
     pairs = np.column_stack([index.get_indexer(side[rows]) for side in (table.a, table.b)])
     return measure_pairs(list(contours.values()), pairs, MEASURES, register=register, jobs=jobs)[answers.pair]
+
+
+def with_copies_identical(answers: Judgements, measures: Floats) -> Judgements:
+    """``answers``, in which one contour under two names is an identical pair too. A transposition is not."""
+    no_distance = (np.nan_to_num(np.abs(measures)) < _ROUNDING).all(axis=1)
+    return replace(answers, identical=answers.identical | no_distance)
 
 
 def _inputs(method: str) -> tuple[Sequence[str], list[int]]:
@@ -105,17 +115,24 @@ def cross_validate(
 
 
 def well_rated_means(answers: Judgements, values: Floats) -> Floats:
-    """The mean of ``values`` for each pair with ``WELL_RATED`` answers or more."""
-    pairs = pd.Series(values).groupby(answers.pair).agg(["mean", "size"])
+    """The mean of ``values`` for each differing pair with ``WELL_RATED`` answers or more."""
+    differing = ~answers.identical
+    pairs = pd.Series(values[differing]).groupby(answers.pair[differing]).agg(["mean", "size"])
     return pairs["mean"][pairs["size"] >= WELL_RATED].to_numpy()
+
+
+def absolute_errors(held_out: HeldOut, answers: Judgements) -> Floats:
+    """The error of each prediction for a differing pair."""
+    return np.abs(held_out.rating - answers.similarity)[~answers.identical]
 
 
 def performance(held_out: HeldOut, answers: Judgements) -> Performance:
     """How well ``held_out`` agrees with the listeners."""
     predicted, heard = (well_rated_means(answers, each.similarity) for each in (held_out, answers))
+    differing = ~answers.identical
     return Performance(
-        correlation(held_out.rating, answers.similarity)[0],
-        float(np.abs(held_out.rating - answers.similarity).mean()),
+        correlation(held_out.rating[differing], answers.similarity[differing])[0],
+        mean(absolute_errors(held_out, answers)),
         correlation(predicted, heard)[0] if len(heard) >= MIN_WELL_RATED_PAIRS else np.nan,
         len(heard),
     )

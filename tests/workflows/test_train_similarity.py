@@ -42,7 +42,8 @@ def test_a_studys_export_trains_a_model_that_the_command_uses(cli, tmp_path):
     assert result["dropped"] == {"<z>": "inconsistent"}
     assert result["register"] is result["simulated"] is True
     assert result["performance"]["interactions"]["r"] > 0.85
-    assert result["performance"]["alignment"]["r"] > 0.9
+    assert result["performance"]["alignment"]["r"] > 0.85
+    assert result["r_with_identical"]["alignment"] > 0.9
     assert result["performance"]["network + previous answer"]["r"] > 0.7
     assert result["humans"]["post_hoc"].keys() >= {"human vs network", "human vs interactions"}
     model = json.loads((tmp_path / "similarity-model.json").read_text())
@@ -88,6 +89,27 @@ def test_files_are_found_in_the_audio_folder_and_noise_is_not_learned(tmp_path):
     assert list(result.performance) == list(training.METHODS)
     # Had a pair's mirror image been in the training folds, the interactions would have learned it by heart.
     assert all(each.r < 0.25 for each in result.performance.values())
+
+
+def test_identical_pairs_and_copies_earn_a_model_nothing(tmp_path):
+    rng = np.random.default_rng(5)
+    for number in range(20):
+        pitches = rng.integers(55, 70, 6)
+        for name, notes in ((number, pitches), (f"copy{number}", pitches), (f"up{number}", pitches + 2)):
+            (tmp_path / f"{name}.txt").write_text(" ".join(map(str, notes)))
+    pairs = [(a, b, rng.uniform(0, 0.5)) for a in range(20) for b in range(a)] + [(0, "up0", 0.25)]
+    pairs += [(a, b, 1) for a in range(20) for b in (a, f"copy{a}")]
+    rows = [(listener, f"{a}.txt", f"{b}.txt", rating) for listener in "pqrst" for a, b, rating in pairs]
+    write_csv(tmp_path / "r.csv", ["listener", "a", "b", "rating"], rows)
+    result = train_similarity(tmp_path / "r.csv", out=tmp_path / "m.json", seed=0, jobs=1)
+    assert (result.pairs, result.differing_pairs, result.differing_answers) == (231, 191, 955)
+    assert result.identical.counts == (200, 955)
+    assert result.r_with_identical["alignment"] > 0.7
+    for name, each in result.performance.items():
+        assert max(each.r, each.pair_r) < 0.2 and each.well_rated_pairs == 191
+        assert each.mae == result.humans.mean_error[name]
+    assert max(map(abs, result.distances.r.values())) < 0.2
+    assert result.distances.r_with_identical["contour_euclidean"] > 0.5
 
 
 def test_written_melodies_are_grouped_by_the_targets_intervals(tmp_path):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from synth.arrays import Floats
 from synth.estimates import correlation
+from synth.intonation.analysis.answers import Judgements
 from synth.intonation.distances import TABLE_1
 
 
@@ -23,12 +24,16 @@ class Component:
 
 @dataclass(frozen=True)
 class DistanceAnalysis:
-    """Hypothesis 3. ``r`` and ``p`` are Table 1; ``regression_r`` is the fit of the components together."""
+    """Hypothesis 3. ``r`` and ``p`` are Table 1; ``regression_r`` is the fit of the components together.
+
+    All are over differing pairs but ``r_with_identical``, which is for comparison with the paper.
+    """
 
     r: dict[str, float]
     p: dict[str, float]
     components: list[Component]
     regression_r: float
+    r_with_identical: dict[str, float]
 
 
 def _group(measure: str) -> str:
@@ -36,19 +41,24 @@ def _group(measure: str) -> str:
     return f"{kind} distances of {measure.split('_')[0]}s"
 
 
-def distance_analysis(measures: Floats, similarity: Floats) -> DistanceAnalysis:
-    """Relate perceived distance, 1 - ``similarity``, to ``measures``, which is answers x ``TABLE_1``.
+def distance_analysis(measures: Floats, answers: Judgements) -> DistanceAnalysis:
+    """Relate perceived distance, 1 - similarity, to ``measures``, which is answers x ``TABLE_1``.
 
-    The measures are standardised, and the components that explain 98% of their variance are kept.
+    The measures are standardised, and the components that explain 98% of their variance are kept. Identical
+    pairs are left out: at no distance and the top of the scale, they make any measure correlate.
     """
     from sklearn.decomposition import PCA
     from sklearn.preprocessing import StandardScaler
 
-    perceived = 1 - similarity
+    perceived = 1 - answers.similarity
+    with_identical = {
+        name: correlation(column, perceived)[0] for name, column in zip(TABLE_1, measures.T, strict=True)
+    }
+    measures, perceived = measures[~answers.identical], perceived[~answers.identical]
     tests = {name: correlation(column, perceived) for name, column in zip(TABLE_1, measures.T, strict=True)}
     r, p = ({name: test[which] for name, test in tests.items()} for which in (0, 1))
     if len(perceived) <= len(TABLE_1) or not np.ptp(measures, axis=0).any():
-        return DistanceAnalysis(r, p, [], math.nan)
+        return DistanceAnalysis(r, p, [], math.nan, with_identical)
     pca = PCA(0.98, svd_solver="full")
     scores = pca.fit_transform(StandardScaler().fit_transform(measures))
     weights = np.linalg.lstsq(scores, perceived - perceived.mean())[0]
@@ -64,4 +74,4 @@ def distance_analysis(measures: Floats, similarity: Floats) -> DistanceAnalysis:
             pca.explained_variance_ratio_, pca.components_, weights, strict=True
         )
     ]
-    return DistanceAnalysis(r, p, components, correlation(scores @ weights, perceived)[0])
+    return DistanceAnalysis(r, p, components, correlation(scores @ weights, perceived)[0], with_identical)

@@ -14,6 +14,12 @@ from synth.study.analysis.predictions import Predictions
 from synth.study.analysis.report import Block, Picture, Report, Table, p_words, tested
 from synth.study.analysis.slopes import distance_scores, distance_slope, pair_distances
 
+_IDENTICAL = (
+    "Identical pairs only check the listeners. At no distance and the top of the scale, they would make any "
+    "measure or model correlate with the answers, so lines, components, correlations and errors are over "
+    "differing pairs. “r with identical” is for comparison with the paper, and is no evidence of an effect."
+)
+
 
 def _compared(result: Difference, first: str, second: str) -> str:
     if not all(result.counts):
@@ -63,36 +69,41 @@ def _capability(answers: Judgements, steady: Consistency, groups: Groups) -> Rep
 
 def _distances(trials: pd.DataFrame, answers: Judgements, distances: pd.DataFrame) -> Report:
     slope = distance_slope(trials, distance_scores(trials, distances))
-    related = analysis.distance_analysis(distances.to_numpy(), answers.similarity)
+    related = analysis.distance_analysis(distances.to_numpy(), answers)
     perceived, differing = 1 - answers.similarity, ~answers.identical
-    table = pd.DataFrame({"r": related.r, "p": related.p}).assign(
-        r_differing=[
-            correlation(own.to_numpy()[differing], perceived[differing])[0] for _, own in distances.items()
-        ]
+    table = pd.DataFrame(
+        {
+            "r": related.r,
+            "p": related.p,
+            "r_differing": related.r,
+            "r_with_identical": related.r_with_identical,
+        }
     )
     components = pd.DataFrame(related.components, columns=["variance", "group", "weight"])
     components.insert(0, "component", components.index + 1)
-    points = {"": (distances["contour_euclidean"].to_numpy(), perceived)}
+    points = {"": (distances["contour_euclidean"].to_numpy()[differing], perceived[differing])}
     blocks: list[Block] = [
         "The leading test takes each listener's own slope of perceived on Euclidean distance, over "
         "differing pairs and in heights of the answer field, and tests the mean slope. Every listener "
         "hears other pairs, so it extends to new listeners and new pairs.",
+        _IDENTICAL,
         Table(
             "slopes", "Change in perceived distance with one SD of Euclidean distance", pd.DataFrame([slope])
         ),
         Picture(
             "distance",
-            "One point for each answer.",
+            "One point for each answer to a differing pair.",
             scatter_figure(points, "Euclidean distance (semitones RMS)", "Perceived distance"),
         ),
         Table(
             "distances",
-            "The paper's Table 1; the last column leaves out the identical pairs",
+            "The paper's Table 1, over differing pairs",
             table.reset_index(names="measure"),
+            hidden=("r_differing",),
         ),
         Table(
             "components",
-            f"Principal components, which together reach r = {related.regression_r:.2f}",
+            f"Principal components over differing pairs, which together reach r = {related.regression_r:.2f}",
             components,
         ),
     ]
@@ -112,31 +123,34 @@ def _models(answers: Judgements, steady: Consistency, predictions: Predictions) 
         return Report(findings, {heading: ["No consistent listener is left to validate a model on."]})
     rated, differing = answers.similarity[kept], ~answers.identical[kept]
     scores = {name: own.to_numpy()[kept] for name, own in predictions.scores.items()}
-    errors = {name: np.abs(own - rated) for name, own in scores.items()}
+    errors = {name: np.abs(own - rated)[differing] for name, own in scores.items()}
+    agreement = {name: correlation(own[differing], rated[differing])[0] for name, own in scores.items()}
     humans = analysis.compare_with_humans(
         steady.repeated[~np.isin(steady.listener, steady.inconsistent)], errors
     )
     table = pd.DataFrame(
         {
             "model": name,
-            "answers": len(rated),
-            "r": correlation(own, rated)[0],
-            "r_differing": correlation(own[differing], rated[differing])[0],
+            "answers": int(differing.sum()),
+            "r": agreement[name],
+            "r_differing": agreement[name],
             "mean_error": humans.mean_error[name],
             "human_error": humans.mean_error["human"],
             "p_against_human": humans.post_hoc.get(f"human vs {name}", np.nan),
+            "r_with_identical": correlation(own, rated)[0],
         }
         for name, own in scores.items()
     )
     findings += [
-        f"{row.model}: r = {row.r:.2f} with single answers, mean error {row.mean_error:.2f}."
+        f"{row.model}: r = {row.r:.2f} with single answers to differing pairs, "
+        f"mean error {row.mean_error:.2f}."
         for row in table.dropna(subset="r").itertuples()
     ]
     blocks: list[Block] = [
         *predictions.notes,
         "This validates a model only if it was not fitted on these answers. Human error is the standard "
         "deviation of a listener's answers to a repeated pair, and the test is Tukey and Kramer's.",
-        Table("validation", "The paper's section 4.4", table),
+        Table("validation", "The paper's section 4.4, over differing pairs", table, hidden=("r_differing",)),
     ]
     return Report(findings, {heading: blocks})
 

@@ -38,6 +38,8 @@ class SimilarityTraining:
 
     ``dropped`` gives the reason for each listener left out. ``identical`` and ``consistency`` are section 2.4
     of the paper, ``distances`` section 3, ``performance`` section 4.4.1, and ``humans`` section 4.4.2.
+    The last three are over the ``differing_pairs``. ``r_with_identical`` is each model's held-out r over all
+    pairs, for comparison with the paper.
     """
 
     model: str
@@ -49,6 +51,8 @@ class SimilarityTraining:
     answers: int
     listeners: int
     pairs: int
+    differing_answers: int
+    differing_pairs: int
     folds: int
     dropped: dict[str, str]
     identical: analysis.Difference
@@ -57,6 +61,7 @@ class SimilarityTraining:
     previous_answer_r: float
     distances: analysis.DistanceAnalysis
     performance: dict[str, training.Performance]
+    r_with_identical: dict[str, float]
     humans: analysis.HumanComparison
     files: dict[str, Path]
 
@@ -141,19 +146,24 @@ def train_similarity(
     material = _material(table)
     if audio is not None and material in _CAVEATS:
         raise SynthError(f"{ratings}: holds {material}, and names no files; leave out --audio")
+    register = material == "synthetic syllables" if register is None else register
     everyone = _judgements(table, scaling)
+    all_measures = training.measure_answers(table, everyone, register=register, jobs=jobs)
+    everyone = training.with_copies_identical(everyone, all_measures)
     consistency = analysis.consistency(everyone, seed=seed)
     dropped = {} if keep_inconsistent else dict.fromkeys(consistency.inconsistent, "inconsistent")
     if scaling == "listener":
         dropped |= dict.fromkeys(_unvarying(everyone), "no two different answers")
     kept = ~np.isin(everyone.listener, list(dropped))
     answers = everyone[kept]
-    if (pairs := len(set(answers.pair))) < MIN_PAIRS:
+    differing = answers[~answers.identical]
+    if (differing_pairs := len(set(differing.pair))) < MIN_PAIRS:
         after = f" once {len(dropped)} inconsistent or unvarying listeners are left out" if dropped else ""
-        raise SynthError(f"{ratings}: has {pairs} different pairs{after}; a model needs {MIN_PAIRS} or more")
+        raise SynthError(
+            f"{ratings}: has {differing_pairs} pairs of differing contours{after}; "
+            f"a model needs {MIN_PAIRS} or more"
+        )
 
-    register = material == "synthetic syllables" if register is None else register
-    all_measures = training.measure_answers(table, everyone, register=register, jobs=jobs)
     measures = all_measures[kept]
     folds = grouped_folds(table.groups(everyone.pair)[kept], training.FOLDS, seed=seed)
     ordered = [] if table.trial is None else [name + training.WITH_PREVIOUS for name in training.METHODS[1:]]
@@ -161,7 +171,7 @@ def train_similarity(
         [*training.METHODS, *ordered], measures, answers, folds, seed=seed, jobs=jobs
     )
     performance = {name: training.performance(each, answers) for name, each in held_out.items()}
-    errors = {name: np.abs(held_out[name].rating - answers.similarity) for name in training.METHODS}
+    errors = {name: training.absolute_errors(held_out[name], answers) for name in training.METHODS}
     human = consistency.repeated[~np.isin(consistency.listener, list(dropped))]
 
     fitted_on, caveat = _provenance(table, answers, material)
@@ -188,15 +198,20 @@ def train_similarity(
         seed,
         answers=len(answers.pair),
         listeners=len(set(answers.listener)),
-        pairs=pairs,
+        pairs=len(set(answers.pair)),
+        differing_answers=len(differing.pair),
+        differing_pairs=differing_pairs,
         folds=len(set(folds)),
         dropped=dropped,
         identical=analysis.identical_effect(everyone),
         consistency=consistency.difference,
         listener_consistency=consistency.listeners,
         previous_answer_r=correlation(everyone.previous, everyone.similarity)[0] if ordered else np.nan,
-        distances=analysis.distance_analysis(all_measures[:, : len(TABLE_1)], everyone.similarity),
+        distances=analysis.distance_analysis(all_measures[:, : len(TABLE_1)], everyone),
         performance=performance,
+        r_with_identical={
+            name: correlation(each.rating, answers.similarity)[0] for name, each in held_out.items()
+        },
         humans=analysis.compare_with_humans(human, errors),
         files=files,
     )
@@ -204,7 +219,7 @@ def train_similarity(
     panels = {
         "Similarity": {"identical": everyone.similarity[same], "differing": everyone.similarity[~same]},
         "Standard deviation": {"repeated": consistency.repeated, "random": consistency.random},
-        "Error": {"human": human, **errors},
+        "Error in differing pairs": {"human": human, **errors},
     }
     page = _report(result, panels)
     save_model(out, model, force=force)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from synth.learn.models import save_model, shipped_model
+from synth.study.analysis import report_intonation
 from synth.tables import write_csv
 from synth.workflows.similarity import similarity_pairs
 from synth.workflows.study.analysis import analyse_study, simulate_study
@@ -53,6 +54,30 @@ def test_simulated_intonation_ratings_follow_distance(tmp_path):
     study = make_study(tmp_path, "intonation", "pairs = 40")
     power = simulate_study(study, listeners=6, effect=0.08, runs=40, seed=1, jobs=1).tables["power"]
     assert power["mean_estimate"][0] == pytest.approx(0.08, abs=0.012)
+
+
+def test_identical_pairs_make_no_effect_where_none_is_planted(tmp_path, monkeypatch):
+    drawn = {}
+    draw = report_intonation.scatter_figure
+    monkeypatch.setattr(
+        report_intonation,
+        "scatter_figure",
+        lambda panels, *labels: drawn.update(panels) or draw(panels, *labels),
+    )
+    study = make_study(tmp_path, "intonation", "practice = 0")
+    analysis = simulate_study(study, listeners=4, effect=0, listener_sd=0, melody_sd=0.1, runs=0, seed=1)
+    trials = analysis.tables["trials"].query("a != b")
+    model = analysis.tables["validation"].iloc[0]
+    assert model["answers"] == len(trials) == len(drawn[""][0]) == 4 * 280
+    assert model["r"] == model["r_differing"]
+    assert model["r"] == pytest.approx(trials["model_shipped model"].corr(trials["similarity"]))
+    assert model["mean_error"] == pytest.approx(
+        (trials["model_shipped model"] - trials["similarity"]).abs().mean()
+    )
+    assert abs(model["r"]) < 0.1 and model["r_with_identical"] > 0.25
+    assert f"r = {model['r']:.2f} with single answers to differing pairs" in analysis.findings[-1]
+    assert analysis.tables["distances"]["r"].abs().max() < 0.1
+    assert analysis.tables["tests"]["p"][0] < 1e-6
 
 
 def test_a_model_is_validated_with_the_register_that_it_was_fitted_with(tmp_path):
