@@ -127,8 +127,8 @@ def _tests(
 def leading_test(trials: pd.DataFrame, conditions: list[str]) -> LeadingTest:
     """Test each condition's shift against zero, and every two conditions against each other.
 
-    ``trials`` has the columns listener, condition, melody, synth_ear, synth_instrument, leap and shift, and for
-    targets gain_bits. A condition with too few data gets its plain mean and a note. ``p_holm`` corrects
+    ``trials`` has the columns listener, condition, melody, synth_ear, synth_instrument, leap and shift, and
+    for targets gain_bits. A condition with too few data gets its plain mean and a note. ``p_holm`` corrects
     within each effect and kind. ``d`` is the estimate over the standard deviation of one listener's shift
     for one melody.
     """
