@@ -79,6 +79,17 @@ def compare_searches(trials: Trials, out: Path) -> None:
     save_figure(conditions_figure(bits), out / "figure-4a.png", force=True)
 
 
+def lead_of_long(trials: Trials) -> None:
+    """Compare the default long search with the paper's control, at D = 8, for each seed."""
+    long, control = (
+        np.reshape([result.gain(8) for result in results], (trials.seeds, -1))
+        for results in (trials.run(D="long"), trials.run(search="random"))
+    )
+    for seed, (ours, baseline) in enumerate(zip(long, control, strict=True), 1):
+        ahead = f"{(ours > baseline).sum()} of {len(ours)} melodies"
+        print(f"Seed {seed}: long {ours.mean():.2f}, control {baseline.mean():.2f}; long leads in {ahead}")
+
+
 def steer(trials: Trials) -> None:
     for D, gain_D in (("short", 2), ("long", 8)):
         within = trials.gains(trials.run(D=D, search="beam", range="original"), gain_D).mean()
@@ -114,7 +125,7 @@ def trade_musicality(corpus: str, out: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["searches", "steering", "musicality"])
+    parser.add_argument("part", choices=["searches", "long", "steering", "musicality"])
     parser.add_argument("--corpus", default="chorales", help="a corpus name or folder")
     parser.add_argument("--seeds", type=int, default=5, help="seeds 1 to this")
     parser.add_argument("--out", type=Path, default=Path("synth-out"), help="the folder for the figures")
@@ -124,6 +135,8 @@ def main() -> None:
     if options.part == "searches":
         synth.generate(melodies[0], corpus=options.corpus, seed=1, out=options.out, audio=False, force=True)
         compare_searches(trials, options.out)
+    elif options.part == "long":
+        lead_of_long(trials)
     elif options.part == "steering":
         steer(trials)
     else:

@@ -90,8 +90,8 @@ def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
     even = np.array_equal(data["onsets_s"], np.arange(len(data["pitches"])) / NOTES_PER_SECOND)
     if even or isinstance(settings["melody"], list):
         settings["keep_rhythm"] = False
-    key = data["key"] and Key.parse(data["key"])
-    respelt = key and str(Key.on(key.tonic, key.mode))
+    key = Key.parse(data["key"]) if data["key"] else None
+    respelt = str(Key.on(key.tonic, "minor" if key.minor else "major")) if key else None
     return data | {"settings": settings, "key": respelt, "transposition": 0, "format_version": 2}
 
 
