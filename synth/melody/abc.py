@@ -5,34 +5,37 @@ a fermata and plays interleaved voices one after another, all without an error.
 """
 
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from synth.errors import SynthError
 from synth.files import PathLike
-from synth.melody.abc_fields import ACCIDENTALS, Settings
-from synth.melody.names import natural_pitch
-from synth.melody.notation import Written, numbered_lines, sounding
+from synth.melody.abc_fields import ACCIDENTAL, LENGTH, Settings, multiple
+from synth.melody.abc_voice import Voice
+from synth.melody.notation import Staff, numbered_lines, sounding
 from synth.melody.parts import Part
 
-_LENGTH = r"\d{0,4}(?:/\d{1,4}|/{0,6})"
-_NOTE = re.compile(rf"(\^\^?|__?|=)?([A-Ga-g])([,']*)({_LENGTH})(\s*\.?-)?")
+_NOTE = re.compile(rf"({ACCIDENTAL})?([A-Ga-g])([,']*)({LENGTH})(\s*\.?-)?")
 _SILENT = r'"[^"]*"|![^!|\s]*!|\+[^+|\s]*\+|\{[^}]*\}'
 _TOKEN = re.compile(
     rf"""\[(?P<field>[A-Za-z]):(?P<value>[^\]]*)\]
     |(?P<bar>(?:\[?:*\|[|\]:]*|::+)(?:\[?\d[\d,-]*)?)
     |(?P<note>{_NOTE.pattern})
     |\[\d[\d,-]*
-    |\[(?P<chord>[^\]\[|]+)\](?P<chord_length>{_LENGTH})
-    |(?P<rest>[zxZX])(?P<rest_length>{_LENGTH})
-    |\((?P<tuplet>[2-9](?::\d?){{0,2}})
-    |(?P<broken>>{{1,3}}|<{{1,3}})|(?P<tie>-)|(?P<overlay>&)
+    |\[(?P<chord>[^\]\[|]+)\](?P<chord_length>{LENGTH})
+    |(?P<rest>[zxZX])(?P<rest_length>{LENGTH})
+    |\((?P<tuplet>(?:[1-9]\d|[2-9])(?::\d{{0,2}}){{0,2}})
+    |(?P<broken>>{{1,3}}|<{{1,3}})|(?P<tie>-)|(?P<overlay>\(&|&\)|&+)
+    |(?P<slash>!style=rhythm!)
     |{_SILENT}|y\d*|[H-Wh-w\s~.()`$\\!*:\]]
     |(?P<unknown>.)""",
     re.VERBOSE,
 )
 _FIELD = re.compile(r"(?![A-Ga-g]:[|:])([A-Za-z+]):(.*)")
-_PROPAGATION = re.compile(r"(?:%%|I:)\s*propagate-accidentals\s+(not|octave|pitch)")
+_TEXT_BLOCK = re.compile(r"(?:%%|I:)\s*(begin|end)(?:text|ps|svg|ml|js)\b")
+#: Signs of words: letters that are no note, rest or usual ornament, and a colon that is no repeat or tuplet.
+_PROSE = re.compile(r"[h-twINQUVWY]|[A-Za-z]:\s")
 
 
 @dataclass(frozen=True)
@@ -44,97 +47,73 @@ class Tune:
     lines: list[tuple[int, str]]
 
 
-def _multiple(text: str) -> Fraction:
-    """``3`` is three units, ``/`` a half, ``//`` a quarter and ``3/2`` one and a half."""
-    above, _, below = text.partition("/")
-    return Fraction(int(above or 1), int(below) if below.isdigit() else 2 ** text.count("/"))
-
-
-@dataclass
-class _Voice:
-    settings: Settings
-    name: str = ""
-    notes: list[Written] = field(default_factory=list)
-    now: Fraction = Fraction(0)
-    bar_start: Fraction = Fraction(0)
-    accidentals: dict[object, int] = field(default_factory=dict)
-    #: The notes of the last chord by their place on the staff, and when that chord or rest began.
-    last: dict[float, Written] = field(default_factory=dict)
-    last_start: Fraction = Fraction(0)
-    #: What tuplets and broken rhythms multiply the next lengths by.
-    scales: list[Fraction] = field(default_factory=list)
-
-    def advance(self, multiple: Fraction) -> None:
-        self.last, self.last_start = {}, self.now
-        self.now += multiple * self.settings.note_length * (self.scales.pop(0) if self.scales else 1)
-
-    def play(self, heads: list[tuple[str, ...]], multiple: Fraction, propagation: str) -> None:
-        before = self.last
-        self.advance(multiple * _multiple(heads[0][3]))
-        for sign, letter, marks, _, tie in heads:
-            place = natural_pitch(letter, 4 + letter.islower() + marks.count("'") - marks.count(","))
-            scope = place if propagation == "octave" else letter.upper()
-            if sign and propagation != "not":
-                self.accidentals[scope] = ACCIDENTALS[sign]
-            shift = ACCIDENTALS.get(
-                sign, self.accidentals.get(scope, self.settings.key.get(letter.upper(), 0))
-            )
-            pitch = place + shift + sum(self.settings.shifts.values())
-            if not sign and place in before and before[place].tied:
-                pitch = before[place].pitch
-            self.last[place] = Written(self.last_start, self.now, pitch, bool(tie))
-        self.notes += self.last.values()
-
-    def scale(self, factor: Fraction, count: int) -> None:
-        self.scales += [Fraction(1)] * (count - len(self.scales))
-        self.scales[:count] = [scale * factor for scale in self.scales[:count]]
-
-    def tuplet(self, text: str) -> None:
-        notes, time, count = [int(number or 0) for number in f"{text}::".split(":")[:3]]
-        usual = 3 if notes in (2, 4, 8) or (notes in (5, 7, 9) and self.settings.compound) else 2
-        self.scale(Fraction(time or usual, notes), count or notes)
-
-    def break_rhythm(self, signs: str) -> None:
-        short = Fraction(1, 2 ** len(signs))
-        first = 2 - short if signs[0] == ">" else short
-        self.now = self.last_start + (self.now - self.last_start) * first
-        for note in self.last.values():
-            note.end = self.now
-        self.scale(2 - first, 1)
+def _is_music(line: str) -> bool:
+    """Whether a line could be nothing but notes."""
+    bare = re.sub(rf"{_SILENT}|\[[A-Za-z]:[^\]]*\]", "", line)
+    return not _PROSE.search(bare) and not any(token["unknown"] for token in _TOKEN.finditer(line))
 
 
 class _Score:
     def __init__(self) -> None:
         self.defaults = Settings()
-        self.voices: dict[str, _Voice] = {}
-        self.voice = _Voice(self.defaults)
-        self.declared: dict[str, str] = {}
+        self.voices: dict[str, Voice] = {}
+        self.voice = Voice(self.defaults, Staff())
+        #: The label of the latest V: field, and the fields that the header has for each label.
+        self.label = ""
+        self.declared: dict[str, list[tuple[str, str]]] = {}
+        self.muted: set[str] = set()
         self.tempi: dict[Fraction, float] = {}
         self.header_tempo = ""
         self.propagation = "pitch"
-        self.in_body = self.after_gap = False
+        self.in_body = self.ended = self.slash = False
+        #: Whether the body has had an empty line, and whether music has come since the latest.
+        self.after_gap = self.resumed = False
+
+    @property
+    def has_notes(self) -> bool:
+        return any(voice.has_notes for voice in self.voices.values())
 
     def read(self, line: str) -> None:
-        if directive := _PROPAGATION.match(line):
-            self.propagation = directive[1]
-        self.after_gap |= self.in_body and not line
-        line = re.sub(r"(?<!\\)%.*", "", line)
-        if found := _FIELD.match(line):
+        if self.in_body and not line:
+            self.after_gap, self.resumed = True, False
+        line = re.sub(r"(?<!\\)%.*", "", re.sub(r"^%%", "I:", line))
+        if self.ended or not line:
+            return
+        found = _FIELD.match(line)
+        if self.after_gap and not self._goes_on(line, found):
+            self.ended = self.has_notes
+        elif found:
             self._field(found[1], found[2].strip())
-        # An empty line ends a tune and free text may follow, but bars after it are taken for more music.
-        elif self.in_body and (not self.after_gap or "|" in line):
+        elif self.in_body:
+            self.resumed = True
             for token in _TOKEN.finditer(line):
                 self._token(token)
-        elif not self.in_body and re.search(r"[A-Ga-g]\S*\s*\|", line):
+        elif re.search(r"[A-Ga-g]\S*\s*\|", line):
             raise ValueError("notes come before the K: line")
+
+    def _goes_on(self, line: str, field: re.Match[str] | None) -> bool:
+        """Whether a line that comes after an empty one belongs to the tune.
+
+        By the standard it never does, but people space out their music. So the tune goes on until words, a
+        new title, or notes after a final bar line that no P: field announces.
+        """
+        if field:
+            return field[1] != "T"
+        if self.resumed:
+            return _is_music(line)
+        bar_is_open = self.voice.has_notes and self.voice.now not in self.voice.staff.bar_lines[-1:]
+        switch = re.match(r"\[V:\s*([^\s\]]+)", line)
+        voice = self.voices.get(switch[1]) if switch else self.voice
+        return _is_music(line) and bool("|" in line or switch or bar_is_open) and not (voice and voice.closed)
 
     def _field(self, name: str, value: str) -> None:
         if name == "V":
-            label = value.partition(" ")[0]
-            if self.in_body:
-                self._switch(label, value)
-            else:
-                self.declared[label] = value
+            self.label = value.partition(" ")[0]
+            self._for_voice(self.label, name, value)
+        elif name == "I":
+            self._directive(value)
+        elif name == "P":
+            self.voice.closed = False
         elif name == "Q" and not self.in_body:
             self.header_tempo = value
         elif name == "Q":
@@ -143,20 +122,57 @@ class _Score:
         else:
             self.voice.settings.apply(name, value)
         if name == "K" and not self.in_body:
-            self.in_body = True
-            self.defaults.unit = self.defaults.note_length
-            self._field("Q", self.header_tempo)
-            for label, declaration in (self.declared or {"1": ""}).items():
-                self._switch(label, declaration)
-            self.voice = next(iter(self.voices.values()))
+            self._open_body()
+
+    def _open_body(self) -> None:
+        self.in_body, self.label = True, ""
+        self.defaults.close_header()
+        self._field("Q", self.header_tempo)
+        for_first_voice = self.declared.pop("", [])
+        for label, fields in (self.declared or {"1": [("V", "1")]}).items():
+            for name, value in fields:
+                self._for_voice(label, name, value)
+        self.voice = next(iter(self.voices.values()))
+        for name, value in for_first_voice:
+            self.voice.settings.apply(name, value)
+
+    def _for_voice(self, label: str, name: str, value: str) -> None:
+        """Take in a field that is for one voice. Those in the header wait for its end."""
+        if not self.in_body:
+            self.declared.setdefault(label, []).append((name, value))
+        elif name == "V":
+            self._switch(label, value)
+        else:
+            self.voice.settings.apply(name, value)
+
+    def _directive(self, text: str) -> None:
+        if found := re.match(r"propagate-accidentals\s+(not|octave|pitch)", text):
+            self.propagation = found[1]
+        elif found := re.match(r"MIDI[\s=]+(no)?barlines", text):
+            self.propagation = "not" if found[1] else "pitch"
+        elif found := re.match(r"MIDI[\s=]+voice\s+(?:([^\s=]+)\s+)?(?:\S+=\S+\s+)*mute\b", text):
+            self.muted.add(found[1] or self.label or "1")
+        elif self._is_for_one_voice(text):
+            self._for_voice(self.label, "I", text)
+        else:
+            for settings in [self.defaults, *(voice.settings for voice in self.voices.values())]:
+                settings.apply("I", text)
+
+    def _is_for_one_voice(self, directive: str) -> bool:
+        """A channel always is. Others are after a V: field or a note; in the header, only MIDI commands."""
+        if re.match(r"MIDI[\s=]+channel", directive):
+            return True
+        if self.in_body:
+            return bool(self.label) or self.has_notes
+        return bool(self.label) and directive.startswith("MIDI")
 
     def _switch(self, label: str, declaration: str) -> None:
-        self.voice = self.voices.setdefault(
-            label, _Voice(replace(self.defaults), label * (not label.isdigit()))
-        )
+        if label not in self.voices:
+            self.voices[label] = Voice(replace(self.defaults), Staff("" if label.isdigit() else label))
+        self.voice = self.voices[label]
         self.voice.settings.apply("V", declaration.partition(" ")[2])
         if name := re.search(r'\b(?:name|nm)=(?:"([^"]*)"|(\S+))', declaration):
-            self.voice.name = name[1] or name[2] or ""
+            self.voice.staff.name = name[1] or name[2] or ""
 
     def _token(self, token: re.Match[str]) -> None:
         voice = self.voice
@@ -164,12 +180,13 @@ class _Score:
             heads = _NOTE.findall(token["note"] or re.sub(_SILENT, "", token["chord"]))
             if not heads:
                 raise ValueError(f"{token.group()[:40]!r} is not a chord")
-            voice.play(heads, _multiple(token["chord_length"] or ""), self.propagation)
+            voice.play(heads, multiple(token["chord_length"] or ""), self.propagation, slash=self.slash)
+            self.slash = False
         elif token["bar"]:
-            voice.accidentals, voice.bar_start = {}, voice.now
+            voice.bar_line(final=token["bar"].endswith("|]") and not token["bar"].startswith("["))
         elif token["rest"]:
             bars = voice.settings.bar / voice.settings.note_length if token["rest"].isupper() else 1
-            voice.advance(bars * _multiple(token["rest_length"]))
+            voice.advance(bars * multiple(token["rest_length"]))
         elif token["field"]:
             self._field(token["field"], token["value"].strip())
         elif token["tuplet"]:
@@ -179,26 +196,49 @@ class _Score:
         elif token["tie"]:
             for note in voice.last.values():
                 note.tied = True
+        elif token["overlay"] == "(&":
+            voice.overlay_start = voice.now
+        elif token["overlay"] == "&)":
+            voice.end_overlay()
         elif token["overlay"]:
-            voice.now, voice.last = voice.bar_start, {}
+            voice.go_back(len(token["overlay"]))
+        elif token["slash"]:
+            self.slash = True
         elif token["unknown"]:
             raise ValueError(f"{token.string[token.start() :][:12]!r} is out of place")
+
+
+def _outside_text_blocks(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """The lines, less those from ``%%begintext`` to ``%%endtext`` and the like. An unclosed block is kept."""
+    block: list[tuple[int, str]] = []
+    for number, line in lines:
+        edge = _TEXT_BLOCK.match(line)
+        if edge and edge[1] == "end":
+            block = []
+        elif edge:
+            yield from block
+            block = [(number, line)]
+        elif block:
+            block.append((number, line))
+        else:
+            yield number, line
+    yield from block
 
 
 def split_tunes(path: PathLike) -> list[Tune]:
     """The tunes of an ABC file, each behind those fields of the file's header that all share."""
     blocks: list[list[tuple[int, str]]] = [[]]
-    for number, line in numbered_lines(path):
-        if line.lstrip().startswith("X:"):
+    for number, line in _outside_text_blocks((number, line.strip()) for number, line in numbered_lines(path)):
+        if line.startswith("X:"):
             blocks.append([])
-        blocks[-1].append((number, line.strip()))
+        blocks[-1].append((number, line))
     shared = [entry for entry in blocks[0] if entry[1].startswith(("L:", "M:", "I:", "%%"))]
     tunes = [shared + block for block in blocks[1:]] or blocks
     return [Tune(path, number, lines) for number, lines in enumerate(tunes, 1)]
 
 
 def read_parts(tune: Tune) -> list[Part]:
-    """The voices of a tune."""
+    """The voices of a tune. One of drums, or a muted one, keeps its place but has no notes."""
     path, score = tune.path, _Score()
     for line_number, line in tune.lines:
         try:
@@ -210,5 +250,9 @@ def read_parts(tune: Tune) -> list[Part]:
         raise SynthError(
             f"{path}: tune {tune.number} has no K: line, so is not ABC or is cut short; check it"
         )
-    voices = score.voices.values()
-    return [sounding(voice.name, voice.notes, score.tempi) for voice in voices if voice.notes]
+    staves = [
+        Staff(voice.staff.name) if label in score.muted else voice.staff
+        for label, voice in score.voices.items()
+        if voice.has_notes
+    ]
+    return sounding(staves, score.tempi)

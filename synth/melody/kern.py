@@ -12,28 +12,92 @@ from itertools import groupby
 
 from synth.errors import SynthError
 from synth.files import PathLike
+from synth.melody.key import MODES, Key
+from synth.melody.metre import Metre
 from synth.melody.names import natural_pitch
-from synth.melody.notation import Written, numbered_lines, sounding
+from synth.melody.notation import Staff, Written, numbered_lines, signature, sounding, time_signature
 from synth.melody.parts import Part
 
 _LENGTH = re.compile(r"([0-9]{1,6})(?:%([0-9]{1,6}))?")
 _PITCH = re.compile(r"([a-gA-G])\1*")
 _TEMPO = re.compile(r"\*MM([0-9]+\.?[0-9]*)")
 _INSTRUMENT = re.compile(r'\*I(?:"(?P<name>.+)|(?P<code>[a-z]\w*))')
-
-
-@dataclass
-class _Staff:
-    name: str = ""
-    notes: list[Written] = field(default_factory=list)
+_METRE = re.compile(r"\*M(?!M)([^/]*)/?(.*)")
+_SIGNATURE = re.compile(r"\*k\[(.*)\]")
+_KEY = re.compile(r"\*([a-gA-G])([#-]?):([a-z]*)")
+_MODES = {mode[:3]: mode for mode in MODES} | {"ion": "major", "aeo": "minor"}
+#: Humdrum's codes for instruments without pitch. Timpani, bells and mallet instruments have one.
+_DRUMS = re.compile(
+    r"[bst]drum|drum[A-Z]?|anvil|bongo|brush|casts|conga|crshc|fingc|gong|marac|piatt|ridec|spshc|tabla|tambn"
+    r"|tom|trngl"
+)
+#: After one of these, ``R`` says that the ornament ends with a turn. Otherwise it marks a note as unpitched.
+_ORNAMENT = re.compile(r"[TtMmWwS$O]")
 
 
 @dataclass
 class _Spine:
-    """A column of the file. ``staff`` is None for lyrics, dynamics and the like."""
+    """A column of the file. ``staff`` is None for lyrics, dynamics and the like, and for ``**recip``."""
 
-    staff: _Staff | None
+    staff: Staff | None = None
+    recip: bool = False
     busy_until: Fraction = Fraction(0)
+    #: The notes without a duration of their own, which last until the spine's next token.
+    held: tuple[Written, ...] = ()
+    signature: Key | None = None
+    key: Key | None = None
+    metre: Metre | None = None
+    #: Which of the clef, the instrument, the note heads and an ossia keep the notes from sounding a pitch.
+    silenced_by: frozenset[str] = frozenset()
+    cue_sized: bool = False
+    resting: bool = False
+
+    def interpret(self, token: str) -> None:
+        """Take in an interpretation that bears on this spine alone."""
+        if self.staff and (instrument := _INSTRUMENT.fullmatch(token)):
+            self.staff.name = instrument["name"] or self.staff.name or instrument["code"]
+            if instrument["code"]:
+                self._silence("instrument", bool(_DRUMS.fullmatch(instrument["code"])))
+        elif token.startswith("*clef"):
+            self._silence("clef", token.startswith("*clefX"))
+        elif token.startswith(("*head:", "*Xhead")):
+            self._silence("heads", token == "*head:slash")
+        elif token.startswith(("*S/", "*S-", "*Xstrophe", "*ossia", "*Xossia")):
+            self._silence("ossia", token in ("*S/ossia", "*ossia"))
+        elif token in ("*cue", "*Xcue"):
+            self.cue_sized = token == "*cue"
+        elif metre := _METRE.fullmatch(token):
+            self.metre = time_signature(metre[1], metre[2])
+        elif signs := _SIGNATURE.fullmatch(token):
+            self.signature = _signature(signs[1])
+        elif key := _KEY.fullmatch(token):
+            letter, sign, mode = key.groups()
+            mode = _MODES.get(mode, "minor" if letter.islower() else "major")
+            self.key = Key.parse(f"{letter}{sign.replace('-', 'b')} {mode}")
+
+    def _silence(self, cause: str, silent: bool) -> None:
+        self.silenced_by = self.silenced_by | {cause} if silent else self.silenced_by - {cause}
+
+
+def _signature(signs: str) -> Key | None:
+    """The signature such as ``f#c#``, or None if it is not one of the usual ones."""
+    written = {
+        letter.upper(): marks.count("#") - marks.count("-")
+        for letter, marks in re.findall(r"([a-g])([#-]*)", signs)
+    }
+    sharps = sum(written.values())
+    return Key.from_signature(sharps) if signature(sharps) == signature(0) | written else None
+
+
+def _joined(spines: list[_Spine]) -> _Spine:
+    """The one spine that several become. An ossia or a cue in only some of them ends here."""
+    return replace(
+        spines[0],
+        busy_until=max(spine.busy_until for spine in spines),
+        held=tuple(note for spine in spines for note in spine.held),
+        silenced_by=frozenset.intersection(*(spine.silenced_by for spine in spines)),
+        cue_sized=all(spine.cue_sized for spine in spines),
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -48,7 +112,8 @@ def _length(token: str) -> Fraction | None:
 
 
 def _pitch(token: str) -> float | None:
-    if "r" in token:
+    """None for a rest or an unpitched note."""
+    if "r" in token or ("R" in token and not _ORNAMENT.search(token)):
         return None
     found = _PITCH.search(token)
     if not found:
@@ -60,9 +125,10 @@ def _pitch(token: str) -> float | None:
 
 @dataclass
 class _Score:
-    staves: list[_Staff] = field(default_factory=list)
+    staves: list[Staff] = field(default_factory=list)
     spines: list[_Spine] = field(default_factory=list)
     tempi: dict[Fraction, float] = field(default_factory=dict)
+    bar_lines: list[Fraction] = field(default_factory=list)
     now: Fraction = Fraction(0)
 
     def read(self, tokens: list[str]) -> None:
@@ -72,26 +138,34 @@ class _Score:
             raise ValueError(f"has {len(tokens)} columns where {len(self.spines)} spines are open")
         elif tokens[0].startswith("*"):
             self._interpret(tokens)
-        elif not tokens[0].startswith("="):
+        elif tokens[0].startswith("="):
+            self.bar_lines.append(self.now)
+        else:
             self._play(tokens)
 
     def _open_section(self, tokens: list[str]) -> None:
         if not all(token.startswith("**") for token in tokens):
             raise ValueError("a section must start with **kern")
-        self.staves += [_Staff() for _ in range(tokens.count("**kern") - len(self.staves))]
+        self.staves += [
+            Staff(bar_lines=self.bar_lines) for _ in range(tokens.count("**kern") - len(self.staves))
+        ]
         staves = iter(self.staves)
         # The top staff is the last column.
-        self.spines = [_Spine(next(staves) if token == "**kern" else None) for token in tokens[::-1]][::-1]
+        self.spines = [
+            _Spine(next(staves) if token == "**kern" else None, token == "**recip") for token in tokens[::-1]
+        ][::-1]
 
     def _interpret(self, tokens: list[str]) -> None:
         for token, spine in zip(tokens, self.spines, strict=True):
             if tempo := _TEMPO.match(token):
                 self.tempi[self.now] = float(tempo[1])
-            elif spine.staff and (instrument := _INSTRUMENT.fullmatch(token)):
-                spine.staff.name = instrument["name"] or spine.staff.name or instrument["code"]
             elif token == "**kern":
-                spine.staff = _Staff()
+                spine.staff = Staff(bar_lines=self.bar_lines)
                 self.staves.append(spine.staff)
+            elif token == "**recip":
+                spine.recip = True
+            else:
+                spine.interpret(token)
         swapped = [n for n, token in enumerate(tokens) if token == "*x"]
         for n, spine in zip(swapped, [self.spines[n] for n in reversed(swapped)], strict=True):
             self.spines[n] = spine
@@ -99,30 +173,51 @@ class _Score:
         for token, run in groupby(zip(tokens, self.spines, strict=True), key=lambda pair: pair[0]):
             group = [spine for _, spine in run]
             if token == "*v":
-                spines.append(replace(group[0], busy_until=max(spine.busy_until for spine in group)))
+                spines.append(_joined(group))
             elif token in ("*^", "*+"):
                 for spine in group:
-                    spines += [spine, replace(spine) if token == "*^" else _Spine(None)]
+                    spines += [spine, replace(spine) if token == "*^" else _Spine()]
             elif token != "*-":
                 spines += group
         self.spines = spines
 
     def _play(self, tokens: list[str]) -> None:
-        started = False
-        for token, spine in zip(tokens, self.spines, strict=True):
-            if spine.staff is None or token == "." or "q" in token.lower():
-                continue
-            ends = []
-            for head in token.split():
-                pitch, length = _pitch(head), _length(head) or _length(token)
+        entries = [
+            (token, spine)
+            for token, spine in zip(tokens, self.spines, strict=True)
+            if token != "." and "q" not in token.lower() and (spine.staff or (spine.recip and _length(token)))
+        ]
+        if not entries:
+            return
+        for token, spine in entries:
+            spine.resting = "r" in token and "yy" not in token
+            spine.busy_until = self.now + (_length(token.split()[0]) or _length(token) or 0)
+        for token, spine in entries:
+            if spine.staff:
+                self._sound(token, spine, spine.staff)
+        self.now = min(spine.busy_until for spine in self.spines if spine.busy_until > self.now)
+        for spine in self.spines:
+            for note in spine.held:
+                note.end = self.now
+
+    def _sound(self, token: str, spine: _Spine, staff: Staff) -> None:
+        spine.held = ()
+        silent = spine.silenced_by or self._is_cue(spine)
+        for head in token.split():
+            pitch, length = _pitch(head), _length(head) or _length(token)
+            if not length and not any(other.recip and other.busy_until > self.now for other in self.spines):
+                raise ValueError(f"{head[:40]!r} has no duration")
+            if pitch is not None and not silent:
+                note = Written(self.now, self.now + (length or 0), pitch, "[" in head or "_" in head)
+                staff.add(note, spine.key or spine.signature, spine.metre)
                 if not length:
-                    raise ValueError(f"{head[:40]!r} has no duration")
-                ends.append(self.now + length)
-                if pitch is not None:
-                    spine.staff.notes.append(Written(self.now, ends[-1], pitch, "[" in head or "_" in head))
-            spine.busy_until, started = ends[0], True
-        if started:
-            self.now = min(spine.busy_until for spine in self.spines if spine.busy_until > self.now)
+                    spine.held += (note,)
+
+    def _is_cue(self, spine: _Spine) -> bool:
+        """Small notes are another player's where their staff shows a rest. A cadenza's are played."""
+        return spine.cue_sized and any(
+            other.staff is spine.staff and other.resting and not other.cue_sized for other in self.spines
+        )
 
 
 def read_parts(path: PathLike) -> list[Part]:
@@ -138,4 +233,4 @@ def read_parts(path: PathLike) -> list[Part]:
         raise SynthError(
             f"{path}: ends before its closing *-, so it may be cut short; copy it again, or add *-"
         )
-    return [sounding(staff.name, staff.notes, score.tempi) for staff in score.staves]
+    return sounding(score.staves, score.tempi)
