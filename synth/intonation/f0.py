@@ -11,17 +11,17 @@ from synth.errors import SynthError
 from synth.files import read_bytes
 from synth.intonation.cleaning import FRAME_SPACING
 from synth.intonation.contour import MAX_SECONDS
-from synth.melody.names import NOTE_NAME
-from synth.melody.text import holds_melody
-from synth.tables import Table, read_table
+from synth.melody.names import NOTE_NAME, midi_to_hz
+from synth.melody.text import holds_frames, holds_melody
+from synth.tables import Table, columns, read_table
+from synth.tables.columns import HERTZ, MIDI, PITCH, find_column
+from synth.tables.tools import CREPE_HEADER
 
 PRAAT_SUFFIXES = frozenset({".pitchtier", ".pitch"})
 
 _MAX_BYTES = 100_000_000
-_SECONDS = ("time", "time_s", "time (s)", "time(s)", "time [s]", "times", "t", "seconds", "sec")
-_MILLISECONDS = ("time_ms", "time (ms)", "time(ms)", "time [ms]", "t_ms", "ms")
-_HERTZ = ("f0", "f0_hz", "f0 (hz)", "f0(hz)", "f0 [hz]", "pitch_hz", "pitch (hz)", "hz", "freq")
-_FREQUENCY = ("frequency", "frequency_hz", "frequency (hz)")
+#: Hardly a voice is typically under this many hertz, and hardly a tune above this MIDI number.
+_LOWEST_VOICE = 80
 
 
 class Points(NamedTuple):
@@ -65,21 +65,48 @@ def _praat_points(path: str) -> Points:
     return Points(*call(call(tier, "Down to TableOfReal", "Hertz"), "To Matrix").values.T.copy())
 
 
-def _f0_column(table: Table, time: int | None) -> int | None:
-    """The column of hertz. One named pitch holds notes, unless its values cannot be notes."""
-    named, pitch = table.find(*_HERTZ, *_FREQUENCY), table.find("pitch")
-    if pitch is None or time is None:
-        return named
-    if any(name in table for name in ("duration", "duration_s", "offset")):
+def _hertz_or_midi(table: Table) -> SynthError:
+    return SynthError(
+        f"{table.path}: its pitches may be hertz or MIDI numbers; "
+        "name their column f0 or midi, in a header such as time,f0"
+    )
+
+
+def _presumed_hertz(table: Table, column: int) -> Floats:
+    """A column that is hertz by custom, unless its values are more like MIDI numbers."""
+    values = columns.voiced_pitches(table, column)
+    if (values > 0).any() and np.nanmax(values) <= 127 and np.nanmedian(values) < _LOWEST_VOICE:
+        raise _hertz_or_midi(table)
+    return values
+
+
+def _f0(table: Table) -> Floats | None:
+    """The f0 of a table with a header, in hertz. None if it has none, or holds notes."""
+    if (named := find_column(table, HERTZ)) is not None:
+        # PESTO can write MIDI numbers under CREPE's header.
+        presumed = table.header[1:] == CREPE_HEADER[1:]
+        return _presumed_hertz(table, named) if presumed else columns.voiced_pitches(table, named)
+    if (midi := find_column(table, MIDI)) is not None:
+        return midi_to_hz(columns.voiced_pitches(table, midi)) if holds_frames(table) else None
+    unitless = find_column(table, ("pitch", "value"))
+    if unitless is None or any(
+        NOTE_NAME.fullmatch(cell) or cell.lower() in ("r", "rest") for cell in table.text(unitless)
+    ):
         return None
-    if named is not None or any(map(NOTE_NAME.fullmatch, table.text(pitch))):
-        return named
-    if (table.numbers(pitch) > 127).any():
-        return pitch
-    steps = np.diff(table.numbers(time))
-    if len(steps) and np.median(steps) <= FRAME_SPACING:
-        raise SynthError(f"{table.path}: its pitch column may be hertz or MIDI numbers; give hertz, named f0")
+    if (table.numbers(unitless) > 127).any():
+        return columns.voiced_pitches(table, unitless)
+    if holds_frames(table):
+        raise _hertz_or_midi(table)
     return None
+
+
+def _has_track(table: Table) -> bool:
+    """Whether a table has f0 at the pace of frames. Its durations are then those of something else."""
+    time = columns.onset_column(table)
+    if time is None or find_column(table, HERTZ) is None or find_column(table, PITCH) is not None:
+        return False
+    steps = np.diff(time.seconds(table))
+    return bool(steps.size and 0 < np.median(steps) <= FRAME_SPACING)
 
 
 def text_points(path: str) -> Points | None:
@@ -87,20 +114,24 @@ def text_points(path: str) -> Points | None:
     start = read_bytes(path, limit=_MAX_BYTES)[:40]
     if b"ooTextFile" in start or (Path(path).suffix.lower() in PRAAT_SUFFIXES and not start[:1].isdigit()):
         return _praat_points(path)
-    table = read_table(path, hints=(*_HERTZ, *_FREQUENCY, "pitch"))
-    time = table.find(*_SECONDS, *_MILLISECONDS)
-    f0 = _f0_column(table, time)
-    if not table.header and table.width == 2 and not holds_melody(path) and len(table.text(0)) > 1:
-        time, f0 = 0, 1
-    if time is None or f0 is None:
-        if time == f0 or holds_melody(path):
+    table = read_table(path, hints=HERTZ + PITCH)
+    time, f0 = columns.onset_column(table), None
+    if not table.header and table.width == 2 and not holds_melody(table) and len(table.text(0)) > 1:
+        times, f0 = table.numbers(0, required=True), _presumed_hertz(table, 1)
+    elif columns.has_lengths(table) and not _has_track(table):
+        return None
+    elif time is None:
+        if find_column(table, HERTZ) is None or holds_melody(table):
             return None
-        if time is None:
-            raise SynthError(f"{path}: has f0 but no times; add a column named time, in seconds")
+        raise SynthError(f"{path}: has f0 but no times; add a column named time, in seconds")
+    else:
+        times, f0 = time.seconds(table), _f0(table)
+    if f0 is None:
+        if holds_melody(table):
+            return None
         raise SynthError(f"{path}: has no column of pitches; name it f0 for hertz, or pitch for notes")
-    times = table.numbers(time, required=True) / (1000 if time == table.find(*_MILLISECONDS) else 1)
     if len(times) >= 10 and np.median(np.diff(times)) >= 1:
         raise SynthError(
             f"{path}: its times look like milliseconds or frames; give seconds, or name it time_ms"
         )
-    return Points(times, table.numbers(f0))
+    return Points(times, f0)

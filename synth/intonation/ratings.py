@@ -13,7 +13,7 @@ from synth.intonation.sources import Source, located
 from synth.learn.ratings import flags, is_simulated, listeners_in
 from synth.melody.melody import Melody
 from synth.melody.names import parse_pitch
-from synth.tables import Table, read_table
+from synth.tables import Table, name_key, read_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ def read_ratings(path: PathLike, *, audio: PathLike | None = None) -> Ratings:
     """
     table = read_table(path, columns=["listener"])
     listeners = listeners_in(table)
-    group = table.text("group", required=True) if "group" in table else None
+    group = table.names("group", required=True) if "group" in table else None
     sources: dict[str, Source]
     if "target_pitches" in table:
         targets, queries = (_written_melodies(table, side) for side in ("target", "query"))
@@ -77,7 +77,7 @@ def read_ratings(path: PathLike, *, audio: PathLike | None = None) -> Ratings:
         a, b = ([located(name, folder) for name in table.text(side, required=True)] for side in "ab")
         sources = {name: name for name in a + b}
     subsets = table.text("subset") if "subset" in table else [""] * len(a)
-    real = np.array([subset.casefold() != "practice" for subset in subsets]) & ~flags(table, "practice")
+    real = np.array([name_key(subset) != "practice" for subset in subsets]) & ~flags(table, "practice")
     used = {name for side in (a, b) for name in np.array(side)[real]}
     return Ratings(
         str(path),

@@ -13,7 +13,8 @@ import numpy as np
 from synth.arrays import Bools, Floats
 from synth.errors import SynthError, check_choice, check_range
 from synth.files import natural_order
-from synth.tables import Table
+from synth.tables import Table, first_spellings, name_key
+from synth.tables.table import TRUTHS
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ _AGGREGATES: dict[str, Callable[[list[float]], float]] = {
     "top-three": lambda values: fmean(sorted(values)[-3:]),
 }
 _TOTAL = re.compile(r"(grand |sub-?)?(total|sum|mean|average|avg|median)s?[:.]?", re.IGNORECASE)
-_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+_FLAGS = TRUTHS | {"1": True, "0": False, "": False}
 
 
 def flags(table: Table, column: str) -> Bools:
@@ -36,9 +37,9 @@ def flags(table: Table, column: str) -> Bools:
         return np.zeros(sum(1 for _ in table.rows()), dtype=bool)
     cells = table.text(column)
     for row, cell in enumerate(cells):
-        if cell.casefold() not in _FLAGS:
+        if name_key(cell) not in _FLAGS:
             raise table.error(row, f"{column} cannot be {cell[:40]!r}; write true or false")
-    return np.array([_FLAGS[cell.casefold()] for cell in cells])
+    return np.array([_FLAGS[name_key(cell)] for cell in cells])
 
 
 def refuse_totals(table: Table, names: Sequence[str]) -> None:
@@ -49,8 +50,8 @@ def refuse_totals(table: Table, names: Sequence[str]) -> None:
 
 
 def listeners_in(table: Table) -> list[str]:
-    """Each row's listener."""
-    listeners = table.text("listener", required=True)
+    """Each row's listener, in the spelling that comes first."""
+    listeners = table.names("listener", required=True)
     refuse_totals(table, listeners)
     return listeners
 
@@ -104,7 +105,7 @@ def aggregate(
     """
     check_choice("aggregation", aggregation, THRESHOLDS)
     given: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for clip, listener, rating in zip(clips, listeners, ratings, strict=True):
+    for clip, listener, rating in zip(clips, first_spellings(listeners), ratings, strict=True):
         if not math.isnan(rating):
             given[clip][listener].append(rating)
     names = sorted(sorted(given), key=natural_order)

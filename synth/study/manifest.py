@@ -10,7 +10,7 @@ import numpy as np
 
 from synth.audio.sound import read_sound, sound_info
 from synth.errors import SynthError
-from synth.tables import Table, read_table, write_csv
+from synth.tables import Table, first_spellings, name_key, read_table, write_csv
 from synth.tables.names import column_key
 
 MANIFEST = "manifest.csv"
@@ -28,6 +28,7 @@ REQUIRED = {
 }
 
 _NAMES = {"file", "melody", "condition", "synth_ear", "synth_instrument", "speaker", "source"}
+_PATHS = {"file", "source"}
 _KNOWN = {*_NAMES, "onset_s", "duration_s", "gain_bits", "mean_leap_original", "mean_leap_synth"}
 
 Row = dict[str, Any]
@@ -37,7 +38,7 @@ def _column(table: Table, name: str, *, required: bool) -> list[Any]:
     """A column as numbers, with None for a missing one, or as text if it holds names or words."""
     texts = table.text(name, required=required)
     if name in _NAMES:
-        return texts
+        return texts if name in _PATHS else first_spellings(texts)
     if all(text.isdecimal() for text in texts):
         return [int(text) for text in texts]
     with suppress(*([] if name in _KNOWN else [SynthError])):
@@ -73,7 +74,7 @@ def checked_row(row: Row, folder: Path, task: str, where: str) -> Row:
             f"{where}: lasts {duration:.1f} s, and the limit is {MAX_SECONDS[task]} s; shorten it"
         )
     if task == "dichotic":
-        row["synth_ear"] = row["synth_ear"].lower()
+        row["synth_ear"] = name_key(row["synth_ear"])
         if row["synth_ear"] not in EARS:
             raise SynthError(f"{where}: synth_ear cannot be {row['synth_ear']!r}; write left or right")
         check_windows(row, f"{where}: {file}")

@@ -11,6 +11,7 @@ from synth.files import PathLike, read_bytes
 from synth.melody.names import NOTE_NAME
 from synth.tables.names import column_key
 from synth.tables.table import MISSING, NO_DELIMITER, Row, Table, open_text, split_rows
+from synth.tables.tools import is_open_ended, unheaded_notes, with_pesto_units
 from synth.tables.units import is_units, with_units
 
 MAX_TABLE_BYTES = 200_000_000
@@ -19,11 +20,14 @@ MAX_LINE_CHARACTERS = 10_000_000
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 100_000
 _DELIMITERS = ("\t", ";", ",", " ")
-_NUMERIC = re.compile(r"[+\-−]?([.,]?\d\S*|inf)", re.IGNORECASE)
+#: What may stand before a number in a cell that is meant as a value, as in <0.1 or ~5.
+_QUALIFIER = re.compile(r"(?<!\S)[<>≤≥~≈±$€£(\['*]+=? ?(?=[+\-−]?[.,]?\d)")
+_NUMERIC = re.compile(rf"({_QUALIFIER.pattern})?[+\-−]?([.,]?\d\S*|inf|infinity|∞)", re.IGNORECASE)
+_WHOLE = re.compile(r"-?\d+")
 _COMMA_NUMBER = re.compile(r"[+\-−]?(0|[1-9]\d*)(,\d+(e[+-]?\d+)?)?|nan|na|\"\"", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 #: Not missing values, but they must not pass for a header either.
-_PLACEHOLDER = re.compile(r"[-–.]?|\?+|none|missing", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"[-–—.*]?|\?+|none|missing|true|false|n\.[ad]\.?|[<>] ?[a-z]+", re.IGNORECASE)
 #: Names such as f0 or a1 are columns, unless other rows have notes too.
 _COLUMN_OR_NOTE = re.compile(r"[A-G][0-2]", re.IGNORECASE)
 
@@ -41,12 +45,14 @@ def read_table(path: PathLike, *, columns: Sequence[str] = (), hints: Collection
     data = read_bytes(path, limit=MAX_TABLE_BYTES)
     lines = _first_lines(path, data)
     try:
-        table = _by_names(str(path), data, lines, columns) or _by_contents(
-            str(path), data, lines, [*columns, *hints]
+        table = (
+            _by_names(str(path), data, lines, columns)
+            or unheaded_notes(str(path), data, lines)
+            or _by_contents(str(path), data, lines, [*columns, *hints])
         )
     except csv.Error as error:
         raise SynthError(f"{path}: is not a table ({error}); save it as CSV") from error
-    table = with_units(table)
+    table = with_pesto_units(with_units(table))
     for column in columns:
         table.index(column)
     if next(table.ragged_rows(), None) is None:
@@ -80,7 +86,7 @@ def _extent(cells: Sequence[str]) -> int:
 def _headed(path: str, data: bytes, delimiter: str, row: Row) -> Table:
     line, cells = row
     header = tuple(cells[: _extent(cells)])
-    return Table(path, data, delimiter, header, len(header), line)
+    return Table(path, data, delimiter, header, len(header), line, is_open_ended(header))
 
 
 def _by_names(path: str, data: bytes, lines: list[str], columns: Sequence[str]) -> Table | None:
@@ -99,7 +105,7 @@ def _is_value(word: str) -> bool:
 
 def _mostly_values(cells: Sequence[str]) -> bool:
     """Whether this is a row of numbers or notes, even with a typing error that must not pass for a title."""
-    words = " ".join(cells[:50]).split() or [""]
+    words = _QUALIFIER.sub("", " ".join(cells[:50])).split() or [""]
     return words[0] != "#" and 2 * sum(map(_is_value, words)) + _is_value(words[0]) > len(words)
 
 
@@ -127,13 +133,21 @@ def _first_data_row(rows: list[Row], usual: int, delimiter: str) -> int | None:
         if names and noted == 1 and n + 1 < len(rows):
             continue
         full = 1 < usual <= _extent(cells) and delimiter != " "
-        unfilled = n > 0 and _extent(cells) >= usual and all(map(_PLACEHOLDER.fullmatch, cells))
+        unfilled = _extent(cells) >= usual and all(map(_PLACEHOLDER.fullmatch, cells))
         if _mostly_values(cells) or unfilled or (full and any(map(_NUMERIC.fullmatch, words))):
             return n
     return None
 
 
-def _header_among(above: list[Row], usual: int, cells_below: int, delimiter: str) -> Row | None:
+def _is_title(row: Row, next_line: int, delimiter: str) -> bool:
+    """Whether a row is a comment, a phrase or a labelled fact, or stands apart from the line below."""
+    line, cells = row
+    phrases = [re.sub(r" ?[(\[].*", "", cell) for cell in cells]
+    prose = delimiter == " " or any(" " in phrase or phrase.endswith(":") for phrase in phrases)
+    return prose or cells[0].startswith(("#", "sep=")) or next_line > line + 1
+
+
+def _header_among(path: str, above: list[Row], usual: int, cells_below: int, delimiter: str) -> Row | None:
     """The last of the rows ``above`` the data that is as wide as they are."""
     found = []
     for line, cells in above:
@@ -143,10 +157,39 @@ def _header_among(above: list[Row], usual: int, cells_below: int, delimiter: str
             found.append((line, names))
     if len(found) > 1 and is_units(found[-1][1]):
         found.pop()
-    # In one column, "level" above "about 5" is a header above a bad value, not a title above a header.
-    if usual == 1 and len(found) > 1 and " " not in found[-2][1][0] and re.search(r" \d", found[-1][1][0]):
-        found.pop()
+    if len(found) > 1:
+        upper, (line, names) = found[-2][0], found[-1]
+        if not _is_title((upper, dict(above)[upper]), line, delimiter):
+            raise SynthError(
+                f"{path}, line {line}: {names[0][:40]!r} may be the header, or a value that is no number; "
+                f"put a blank line after line {upper} if that is a title, or write a number or NaN here"
+            )
     return found[-1] if found else None
+
+
+def _short_header(above: list[Row], delimiter: str) -> Row | None:
+    """A list of names just above the data, but too short for them. As a title, its names would be lost."""
+    names = [cell for cell in above[-1][1] if cell] if above and delimiter != " " else []
+    return above[-1] if len(names) > 1 and not any(" " in name for name in names) else None
+
+
+def _could_be_from_pandas(rows: list[Row]) -> bool:
+    """Whether the first row is 0, 1, 2..., which pandas calls unnamed columns, and is unlike the rest."""
+    first, *below = (cells for _, cells in rows)
+    if first != [str(n) for n in range(len(first))] or not below:
+        return False
+    unlike = False
+    for name, column in enumerate(zip(*below, strict=False)):
+        cells = [cell for cell in column if cell.casefold() not in MISSING]
+        whole = [int(cell[:20]) for cell in cells if _WHOLE.fullmatch(cell)]
+        if 0 < len(whole) < len(cells):
+            return False  # pandas writes 2.0 in a column that has fractions.
+        if whole:
+            reach = max(whole) - min(whole) + 1
+            unlike |= not min(whole) - reach <= name <= max(whole) + reach
+        else:
+            unlike |= bool(cells)
+    return unlike
 
 
 def _header_of_labelled_rows(rows: list[Row], start: int, lines: list[str]) -> Row | None:
@@ -183,6 +226,8 @@ def _by_contents(path: str, data: bytes, lines: list[str], hints: Collection[str
     rows = [row for row in split_rows(iter(lines), delimiter) if any(row[1])]
     if not rows:
         raise _no_rows(path)
+    if header := next((row for row in rows if is_open_ended(row[1][: _extent(row[1])])), None):
+        return _headed(path, data, delimiter, header)
     usual = mode(_extent(cells) for _, cells in reversed(rows))
     known = set(map(column_key, hints))
     named = [row for row in rows if known.intersection(map(column_key, row[1][:50]))]
@@ -192,12 +237,21 @@ def _by_contents(path: str, data: bytes, lines: list[str], hints: Collection[str
     if start is None:
         return _headed(path, data, delimiter, next(row for row in rows if _extent(row[1]) >= usual))
     first, cells = rows[start]
-    header = _header_among(rows[:start], usual, len(cells), delimiter)
+    header = _header_among(path, rows[:start], usual, len(cells), delimiter)
     if header := header or _header_of_labelled_rows(rows, start, lines):
         return _headed(path, data, delimiter, header)
     if delimiter in (",", NO_DELIMITER) and _has_decimal_commas(path, lines, first, named=bool(named)):
         if start:
             return _headed(path, data, NO_DELIMITER, rows[start - 1])
         return Table(path, data, NO_DELIMITER, (), 1, 0)
+    if len(rows) > start + 1 and (header := _short_header(rows[:start], delimiter)):
+        return _headed(path, data, delimiter, header)
+    if delimiter != " " and _could_be_from_pandas(rows[start:]):
+        if len(cells) > 2:
+            return _headed(path, data, delimiter, rows[start])
+        raise SynthError(
+            f"{path}, line {first}: {delimiter.join(cells)!r} may be the header that pandas writes, or data; "
+            "replace it with a name for each column, or put names above it"
+        )
     width = max(_extent(cells) for _, cells in rows[start:])
     return Table(path, data, delimiter, (), width, rows[start - 1][0] if start else 0)

@@ -3,12 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
 
 import numpy as np
-import orjson
 
 from synth.files import PathLike, atomic
 
@@ -27,7 +26,7 @@ def unguarded(text: str) -> str:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str | Path):
+    if isinstance(value, (str, Path)):
         return guarded(str(value))
     return value if value == value else "NaN"
 
@@ -46,16 +45,12 @@ def write_csv(
     return Path(path)
 
 
-def _line(cells: Iterable[object]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerow(map(_cell, cells))
-    return text.getvalue().encode(errors="replace")
-
-
-def _numbers(column: np.ndarray) -> list[bytes]:
-    # orjson spells numbers exactly, much faster than Python does.
-    spelt = orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)
-    return spelt[1:-1].replace(b"null", b"NaN").split(b",")
+def _rows(label: str, columns: Sequence[np.ndarray | None]) -> Iterator[tuple[object, ...]]:
+    length = max(len(column) for column in columns if column is not None)
+    for start in range(0, length, _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        cells = [repeat(None) if column is None else column[part].tolist() for column in columns]
+        yield from zip(repeat(label), *cells, strict=False)
 
 
 def write_numbers(
@@ -65,14 +60,5 @@ def write_numbers(
     *,
     force: bool = False,
 ) -> Path:
-    """As :func:`write_csv`, for long tables. Each block is a first column's label, and columns of numbers."""
-    with atomic(path, force=force) as file:
-        file.write(_line(header))
-        for label, columns in blocks:
-            length = max(len(column) for column in columns if column is not None)
-            for start in range(0, length, _ROWS_AT_ONCE):
-                part = slice(start, start + _ROWS_AT_ONCE)
-                cells = [repeat(b"") if column is None else _numbers(column[part]) for column in columns]
-                rows = zip(repeat(_line([label]).rstrip(b"\r\n")), *cells, strict=False)
-                file.write(b"\r\n".join(map(b",".join, rows)) + b"\r\n")
-    return Path(path)
+    """As :func:`write_csv`, from blocks. Each is a label for the first column, and columns of numbers."""
+    return write_csv(path, header, (row for block in blocks for row in _rows(*block)), force=force)

@@ -9,8 +9,8 @@ from synth import tables
 from synth.errors import SynthError
 from synth.files import files_in
 from synth.melody import Melody
-from synth.melody.names import parse_pitch
 from synth.melody.read import MIDI_SUFFIXES, read_melody
+from synth.melody.text import pitches_in
 from synth.transcription.textgrid import read_textgrid
 
 SUFFIXES = MIDI_SUFFIXES | tables.SUFFIXES | {".textgrid"}
@@ -44,15 +44,11 @@ def _read(path: Path) -> Melody:
 
 
 def _notes_by_source(table: tables.Table) -> dict[str, list[tuple[float, float, float]]]:
-    names, pitches = (table.text(column, required=True) for column in ("source", "pitch"))
+    names, pitches = table.text("source", required=True), pitches_in(table)
     onsets, durations = (table.numbers(column, required=True) for column in ("onset", "duration"))
     notes: dict[str, list[tuple[float, float, float]]] = {}
-    for row, name in enumerate(names):
-        try:
-            pitch = parse_pitch(pitches[row].replace(",", "."))
-        except SynthError as error:
-            raise table.error(row, str(error)) from error
-        notes.setdefault(name, []).append((onsets[row], durations[row], pitch))
+    for row in np.flatnonzero(~np.isnan(pitches)):
+        notes.setdefault(names[row], []).append((onsets[row], durations[row], pitches[row]))
     return notes
 
 
@@ -86,5 +82,5 @@ def _matches(sources: Sequence[str], names: Collection[str], where: Path) -> lis
 
 def _ending(name: str) -> list[str]:
     """A file's stem, and then its folders from the innermost."""
-    path = Path(name.casefold().replace("\\", "/"))
+    path = Path(tables.name_key(name).replace("\\", "/"))
     return [path.stem, *reversed(path.parent.parts)]

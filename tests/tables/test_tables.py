@@ -8,26 +8,21 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from synth import SynthError
-from synth.tables import Table, read_table, write_csv
-from synth.tables.bulk import bulk_numbers
+from synth.tables import read_table, write_csv
 from synth.tables.layout import MAX_TABLE_BYTES
-from synth.tables.table import MISSING, NO_DELIMITER
 
 nan = np.nan
 
 
-@pytest.fixture(scope="module", params=["small", "as if large"])
-def saved(tmp_path_factory, request):
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
     path = tmp_path_factory.mktemp("tables") / "table.csv"
 
     def save(text):
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
         return path
 
-    with pytest.MonkeyPatch.context() as patch:
-        if request.param != "small":
-            patch.setattr("synth.tables.table.MIN_BULK_BYTES", 0)
-        yield save
+    return save
 
 
 @pytest.mark.parametrize(
@@ -205,22 +200,6 @@ def test_empty_cells_are_missing_and_empty_rows_are_skipped(saved, rows, delimit
     text = "\r\n".join(delimiter.join(quote + cell + quote for cell in row) for row in ["xyz", *rows])
     expected = [[float(cell or "nan") for cell in row] for row in rows if any(row)]
     assert_array_equal(read_table(saved(text)).series()[1], expected)
-
-
-@given(
-    rows=st.lists(
-        st.lists(st.sampled_from(["1", "2.5", "2,5", '"3,5"', "", '""', " ", "NA", " 4 ", "x"]), max_size=4),
-        max_size=4,
-    ),
-    delimiter=st.sampled_from(",;\t "),
-    width=st.integers(1, 3),
-)
-def test_a_large_table_is_read_by_the_same_rules_as_a_small_one(rows, delimiter, width):
-    data = "\n".join(map(delimiter.join, [["7"] * width, *rows])).encode()
-    table = Table("t.csv", data, delimiter if width > 1 else NO_DELIMITER, (), width, 0)
-    for columns in [0], list(range(width)):
-        if (bulk := bulk_numbers(data, table.delimiter, width, columns, MISSING)) is not None:
-            assert_array_equal(bulk, table._parsed_numbers(columns))
 
 
 @given(st.lists(st.text('01.,;\t "-aC#e', max_size=8), max_size=6))

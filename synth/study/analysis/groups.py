@@ -1,14 +1,13 @@
 """A researcher's table of facts about listeners, such as mother tongue or musical training."""
 
 import logging
-import unicodedata
 
 import pandas as pd
 
 from synth.errors import SynthError
 from synth.files import PathLike
-from synth.tables import read_table
-from synth.tables.table import MISSING
+from synth.tables import first_spellings, name_key, read_table
+from synth.tables.table import is_missing
 
 log = logging.getLogger(__name__)
 
@@ -25,9 +24,10 @@ def read_groups(path: PathLike, participants: pd.DataFrame) -> Groups:
     """
     table = read_table(path, columns=["listener"])
     names = table.text("listener", required=True)
+    known = participants[["listener", "person"]].map(lambda name: name_key(str(name)))
     records: list[list[str]] = []
     for row, name in enumerate(names):
-        own = participants["listener"][(participants["listener"] == name) | (participants["person"] == name)]
+        own = participants["listener"][known.eq(name_key(name)).any(axis=1)]
         if own.empty or any(set(own) & set(other) for other in records):
             raise table.error(
                 row, f"{name[:40]!r} is not a listener of this study, or comes twice; correct it"
@@ -35,12 +35,15 @@ def read_groups(path: PathLike, participants: pd.DataFrame) -> Groups:
         records.append(list(own))
     groups = {}
     for index, column in enumerate(table.header):
-        values = [unicodedata.normalize("NFKC", cell).casefold().rstrip(".") for cell in table.text(index)]
-        members = pd.Series(records).groupby(values).sum().drop(list(MISSING), errors="ignore")
         if index == table.index("listener"):
             continue
+        values = first_spellings(cell.rstrip(".") for cell in table.text(index))
+        members: dict[str, list[str]] = {value: [] for value in sorted(values, key=name_key)}
+        for value, record in zip(values, records, strict=True):
+            members[value] += record
+        members = {value: listeners for value, listeners in members.items() if not is_missing(value)}
         if 2 <= len(members) <= MAX_GROUPS:
-            groups[column] = members.to_dict()
+            groups[column] = members
         else:
             log.warning(f"{path}: {column} is not compared, since it does not have 2 to {MAX_GROUPS} values")
     if not groups:

@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +15,10 @@ from synth.files import PathLike
 from synth.melody import NOTES_PER_SECOND, Melody
 from synth.melody.corpus import load_corpus, load_melodies, melody_files
 from synth.melody.named import definitions
-from synth.melody.text import holds_melody, time_column
+from synth.melody.text import holds_melody
 from synth.parallel import attempt
+from synth.tables.columns import ONSET, PITCH
+from synth.tables.series import read_series
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ class Series:
     @property
     def kind(self) -> tuple[str, ...]:
         """Series of one kind can share a prior. A bare list of numbers goes with pitches."""
-        return ("pitch",) if self.features == ("feature1",) else tuple(map(str.casefold, self.features))
+        return ("pitch",) if self.features == ("feature1",) else tuple(map(tables.name_key, self.features))
 
     @property
     def distributions(self) -> tuple[str, ...]:
@@ -100,31 +101,13 @@ class Reader:
         """The series in a table of numbers, or None for anything that is to be read as a melody."""
         if isinstance(source, Melody) or Path(source).suffix.lower() not in tables.SUFFIXES:
             return None
-        table = tables.read_table(source)
+        table = tables.read_table(source, hints=PITCH + ONSET)
         melodic = {name.lower() for name in self.features} <= MELODY_FEATURES.keys()
         derived = not all(name in table for name in self.features)
         return None if melodic and (derived or holds_melody(table)) else self._columns(table)
 
     def _columns(self, table: tables.Table) -> Series:
-        time = time_column(table) if table.width > 1 else None
-        if self.features:
-            names, values = list(self.features), table.matrix(self.features)
-        else:
-            try:
-                names, values = table.series()
-            except SynthError as error:
-                choice = ", or choose the columns with --feature" if table.header[1:] else ""
-                raise SynthError(f"{error}{choice}") from error
-            if time is not None:
-                column = table.index(time[0]) - (table.width - len(names))
-                names, values = names[:column] + names[column + 1 :], np.delete(values, column, axis=1)
-        filled = np.count_nonzero(~np.isnan(values), axis=0) > 0
-        if filled.any() and not (filled.all() or self.features):
-            log.warning(f"{table.path}: left out its empty columns ({', '.join(compress(names, ~filled))})")
-            names, values = list(compress(names, filled)), values[:, filled]
-        if len(set(names)) < len(names):
-            raise SynthError(f"{table.path}: has several columns with one name; rename all but one")
-        onsets = None if time is None else table.numbers(time[0]) * time[1]
+        names, values, onsets = read_series(table, self.features)
         if self.notes_per_second is not None:
             onsets = np.arange(len(values)) / self.notes_per_second
         return Series(table.path, tuple(names), values, onsets, is_melody=False)

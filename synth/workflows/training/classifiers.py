@@ -21,7 +21,7 @@ from synth.learn.ratings import (
     unit_ratings,
 )
 from synth.seeds import choose_seed
-from synth.tables import Table, read_table
+from synth.tables import Table, name_key, read_table
 from synth.workflows.training.clips import (
     MAX_CLIPS,
     check_features,
@@ -156,7 +156,7 @@ def train_illusion(
 
 
 def _labels_in(table: Table, folder: Path) -> dict[str, str]:
-    cells = [cell.casefold() for cell in table.text("label", required=True)]
+    cells = [name_key(cell) for cell in table.text("label", required=True)]
     for row, cell in enumerate(cells):
         if cell not in CLASS_NAMES["musicality"]:
             raise table.error(row, f"the label cannot be {cell[:40]!r}; write song or speech")
@@ -167,14 +167,14 @@ def _labels_below(folder: Path) -> dict[str, str]:
     classes = [
         each
         for each in folder.iterdir()
-        if each.is_dir() and each.name.casefold() in CLASS_NAMES["musicality"]
+        if each.is_dir() and name_key(each.name) in CLASS_NAMES["musicality"]
     ]
-    if len({each.name.casefold() for each in classes}) < 2:
+    if len({name_key(each.name) for each in classes}) < 2:
         raise SynthError(
             f"{folder}: has no labels; put the clips in folders named song and speech, or give a table of "
             "file and label with --labels"
         )
-    found = {str(path): each.name.casefold() for each in classes for path in files_in(each, SUFFIXES)}
+    found = {str(path): name_key(each.name) for each in classes for path in files_in(each, SUFFIXES)}
     if len(found) > MAX_CLIPS:
         raise SynthError(f"{folder}: holds more than the limit of {MAX_CLIPS:,} clips; use a sample of them")
     return found

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from synth.arrays import Floats
@@ -12,8 +13,8 @@ from synth.features.table import NAMES
 from synth.files import PathLike
 from synth.learn.ratings import refuse_totals
 from synth.parallel import divide
-from synth.tables import Table, read_table
-from synth.tables.table import MISSING
+from synth.tables import Table, name_key, read_table
+from synth.tables.table import is_missing
 from synth.workflows.scoring.measure import is_recording, lines_of
 
 MAX_CLIPS = 5000
@@ -26,6 +27,21 @@ def check_folder(folder: PathLike) -> Path:
     return Path(folder)
 
 
+def _respelt(place: str) -> str | None:
+    """The one file that is ``place`` in another letter case or Unicode form."""
+    wanted = {name_key(Path(place).name + ending) for ending in ("", *SUFFIXES)}
+    with suppress(OSError, ValueError):
+        found = [file for file in Path(place).parent.iterdir() if name_key(file.name) in wanted]
+        return str(found[0]) if len(found) == 1 else None
+    return None
+
+
+def _identity(path: str) -> object:
+    """What all names of a file share, also on a disk that ignores letter case."""
+    inode = os.path.isfile(path) and Path(path).stat().st_ino  # noqa: PTH113
+    return inode, name_key(os.path.realpath(path)) if inode else os.path.realpath(path)
+
+
 def _locate(name: str, folders: Sequence[Path]) -> str:
     places = [str(folder / name.replace("\\", "/")) for folder in folders]
     for place in places:
@@ -33,7 +49,7 @@ def _locate(name: str, folders: Sequence[Path]) -> str:
             found = list(filter(os.path.isfile, (place + ending for ending in endings)))
             if len(found) == 1:
                 return found[0]
-    return places[0]
+    return next(filter(None, map(_respelt, places)), places[0])
 
 
 def paths_in(table: Table, column: str, folder: Path) -> list[str]:
@@ -52,8 +68,8 @@ def paths_in(table: Table, column: str, folder: Path) -> list[str]:
         )
     refuse_totals(table, ["" if found[name] in there else name for name in names])
     # However a file is spelt, it is one clip.
-    first: dict[str, str] = {}
-    found = {name: first.setdefault(os.path.realpath(path), path) for name, path in found.items()}
+    first: dict[object, str] = {}
+    found = {name: first.setdefault(_identity(path), path) for name, path in found.items()}
     return [found[name] for name in names]
 
 
@@ -61,7 +77,7 @@ def one_each(table: Table, paths: Sequence[str], cells: Sequence[str], what: str
     """The one value that ``cells`` give each file. Empty cells say nothing."""
     values: dict[str, str] = {}
     for row, (path, cell) in enumerate(zip(paths, cells, strict=True)):
-        if cell.casefold() not in MISSING and values.setdefault(path, cell) != cell:
+        if not is_missing(cell) and values.setdefault(path, cell) != cell:
             raise table.error(
                 row, f"{path} has the {what} {values[path]!r} above and {cell!r} here; keep one"
             )
@@ -76,14 +92,14 @@ def speakers_of(
         table = read_table(speakers, columns=["file", "speaker"])
     if table is None or "speaker" not in table:
         return None
-    named = one_each(table, paths_in(table, "file", folder), table.text("speaker"), "speaker")
-    known = {os.path.realpath(path): speaker for path, speaker in named.items()}
+    named = one_each(table, paths_in(table, "file", folder), table.names("speaker"), "speaker")
+    known = {_identity(path): speaker for path, speaker in named.items()}
     if not known and speakers is None:
         return None
     for clip in clips:
-        if os.path.realpath(clip) not in known:
+        if _identity(clip) not in known:
             raise SynthError(f"{table.path}: gives no speaker for {clip}; name every clip's speaker")
-    return [known[os.path.realpath(clip)] for clip in clips]
+    return [known[_identity(clip)] for clip in clips]
 
 
 def check_features(features: Sequence[str]) -> tuple[str, ...]:
