@@ -98,15 +98,27 @@ def heard(check: str, wav: bytes) -> int:
     return int(np.argmax([third.std() for third in np.array_split(left - right, 3)]))
 
 
+def consent(client: httpx.Client, **ids: str) -> httpx.Response:
+    """Load the study in a new browser, and agree to it."""
+    terms = client.get("/api/study").json()["terms"]
+    body = {"consent": True, "terms": terms, "request": secrets.token_hex(16), "ids": ids}
+    return client.post("/api/participants", json=body)
+
+
 class Visitor:
     """A participant who talks to the server as the page does. ``step`` is what the server said comes next."""
 
     def __init__(self, client: httpx.Client, **ids: str) -> None:
         self.client = client
-        body = {"consent": True, "request": secrets.token_hex(16), "ids": ids}
-        token = client.post("/api/participants", json=body).raise_for_status().json()["token"]
+        token = consent(client, **ids).raise_for_status().json()["token"]
         self.headers = {"Authorization": f"Bearer {token}"}
-        self.step = self.get("next").json()
+        self.reload()
+
+    def reload(self) -> None:
+        """Go on in a new page."""
+        tab = secrets.token_hex(16)
+        self.headers = self.headers | {"X-Tab": tab}
+        self.put("tab", tab=tab).raise_for_status()
 
     def get(self, path: str) -> httpx.Response:
         return self.client.get(f"/api/{path}", headers=self.headers)

@@ -66,24 +66,28 @@ class Crowd:
 
         with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
             together.wait()
-            consent = {"consent": True, "request": secrets.token_hex(16)}
+            terms, tab = json.loads(call("GET", "study"))["terms"], secrets.token_hex(16)
+            consent = {"consent": True, "terms": terms, "request": secrets.token_hex(16)}
             token = json.loads(call("POST", "participants", consent))["token"]
-            headers["Authorization"] = f"Bearer {token}"
-            with snapshot(database_path(self.folder)) as db:
+            headers |= {"Authorization": f"Bearer {token}", "X-Tab": tab}
+            with snapshot(database_path(self.folder), brief=True) as db:
                 (listener,) = db.execute(
                     "SELECT number FROM participants WHERE token = ?", [token]
                 ).fetchone()
-            step = json.loads(call("GET", "next"))
+            step = json.loads(call("PUT", "tab", {"tab": tab}))
             while step["step"] == "check":
                 path = f"checks/{step['name']}/1"
                 for item in range(max(step["items"], 1)):
                     call("GET", f"{path}/sounds/{item}")
+                if step["items"]:
+                    call("PUT", f"{path}/start")
                 answers = right_answers(SEED, listener, Attempt(step["name"], 1))
                 step = json.loads(call("PUT", path, {"answers": answers}))
             together.wait(600)
             time.sleep(random.Random(listener).uniform(0, self.pace_s))
             for trial in range(1, TRIALS + 1):
                 ends = time.perf_counter() + self.pace_s
+                call("PUT", f"trials/{trial}/start")
                 for part in range(self.sounds):
                     call("GET", f"trials/{trial}/sounds/{part}", times=self.loads)
                 time.sleep(max(ends - time.perf_counter(), 0))

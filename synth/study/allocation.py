@@ -13,11 +13,6 @@ _PLACES = """
 SELECT condition, rank, passed_checks IS NOT 0 AND NOT repeat AND (status = 'complete' OR last_seen > ?)
 FROM participants
 """
-_EXPOSED = "(trials_done > 0 OR passed_checks IS 0)"
-_REPEAT = f"""
-UPDATE participants AS this SET repeat = 1 WHERE number = ? AND person != '' AND NOT {_EXPOSED}
-    AND EXISTS (SELECT 1 FROM participants WHERE person = this.person AND {_EXPOSED})
-"""
 
 
 def free_place(db: sqlite3.Connection, conditions: Sequence[str]) -> tuple[str, int]:
@@ -33,11 +28,3 @@ def free_place(db: sqlite3.Connection, conditions: Sequence[str]) -> tuple[str, 
     condition = min(conditions, key=lambda name: (len(held[name]), ever[name]))
     taken = set(held[condition])
     return condition, next(rank for rank in count() if rank not in taken)
-
-
-def mark_repeat(db: sqlite3.Connection, listener: int) -> None:
-    """Mark a record that has neither trials nor failed checks yet, if another of the same person has.
-
-    A person's first go is thus the one in which they first heard trials, whichever record was opened first.
-    """
-    db.execute(_REPEAT, [listener])

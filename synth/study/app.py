@@ -18,8 +18,8 @@ from synth.errors import SynthError
 from synth.parallel import worker_count
 from synth.study.checks import Attempt
 from synth.study.commits import Commits
-from synth.study.progress import next_step, public_study
-from synth.study.responses import CheckAnswers, Enrolment, Languages, Refused, Response, Stranger
+from synth.study.progress import next_step, public_study, turned_away
+from synth.study.responses import CheckAnswers, Claim, Enrolment, Languages, Outdated, Refused, Response
 from synth.study.sounds import Sounds
 from synth.study.store import Store
 
@@ -68,12 +68,18 @@ async def _on_error(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         return JSONResponse({"detail": "the request is not valid"}, 422)
     if isinstance(error, Refused):
-        return JSONResponse({"detail": str(error)}, 401 if isinstance(error, Stranger) else 409)
+        return JSONResponse({"detail": str(error)}, error.status)
     if isinstance(error, sqlite3.Error):
-        logger.error("An answer was not stored (%s); free some space. Browsers will keep trying.", error)
+        logger.error(
+            "An answer was not stored (%s); check free space and data.sqlite. Browsers keep trying.", error
+        )
     else:
         logger.error("%s", error)
     return JSONResponse({"detail": "the server cannot do that now; try again"}, 503)
+
+
+def _token(request: Request) -> str:
+    return request.headers.get("authorization", "").removeprefix("Bearer ")
 
 
 def _page(path: Path) -> Callable[[], Awaitable[Reply]]:
@@ -97,7 +103,7 @@ def create_app(store: Store, sounds: Sounds) -> FastAPI:
     joining, testing, loading = CapacityLimiter(1), CapacityLimiter(1), CapacityLimiter(worker_count(None))
 
     def owner(request: Request) -> int:
-        return store.owner(request.headers.get("authorization", "").removeprefix("Bearer "))
+        return store.owner(_token(request), request.headers.get("x-tab", ""))
 
     async def advance(request: Request, save: Callable[[int], None]) -> Reply:
         def job() -> dict[str, Any]:
@@ -115,6 +121,10 @@ def create_app(store: Store, sounds: Sounds) -> FastAPI:
     async def save_trial(request: Request, number: Number, body: Response) -> Reply:
         return await advance(request, lambda listener: store.save_trial(listener, number, body))
 
+    @app.put("/api/trials/{number}/start")
+    async def begin_trial(request: Request, number: Number) -> Reply:
+        return await advance(request, lambda listener: store.begin(listener, number))
+
     @app.get("/api/trials/{number}/sounds/{part}")
     async def trial_sound(request: Request, number: Number, part: Number) -> Reply:
         return await sound(
@@ -127,8 +137,21 @@ def create_app(store: Store, sounds: Sounds) -> FastAPI:
 
     @app.post("/api/participants")
     async def enrol(body: Enrolment) -> Reply:
-        participant = await to_thread.run_sync(store.enrol, body.ids, body.request, limiter=joining)
+        if body.terms != study["terms"]:
+            raise Outdated("the study has changed since this page was loaded")
+        participant, admitted = await to_thread.run_sync(store.admit, body.ids, body.request, limiter=joining)
+        if not admitted:
+            return JSONResponse({"next": turned_away(store, participant, body.ids)})
         return JSONResponse({"token": participant.token})
+
+    @app.put("/api/tab")
+    async def claim(request: Request, body: Claim) -> Reply:
+        def job() -> dict[str, Any]:
+            listener = store.owner(_token(request))
+            store.claim(listener, body.tab)
+            return next_step(store, listener)
+
+        return JSONResponse(await commits.run(job))
 
     @app.get("/api/next")
     async def resume(request: Request) -> Reply:
@@ -142,6 +165,10 @@ def create_app(store: Store, sounds: Sounds) -> FastAPI:
     async def save_check(request: Request, name: str, number: Number, body: CheckAnswers) -> Reply:
         attempt = Attempt(name, number)
         return await advance(request, lambda listener: store.save_check(listener, attempt, body.answers))
+
+    @app.put("/api/checks/{name}/{number}/start")
+    async def begin_check(request: Request, name: str, number: Number) -> Reply:
+        return await advance(request, lambda listener: store.begin(listener, Attempt(name, number)))
 
     @app.get("/api/checks/{name}/{number}/sounds/{item}")
     async def check_sound(request: Request, name: str, number: Number, item: Number) -> Reply:

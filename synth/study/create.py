@@ -11,7 +11,7 @@ import jinja2
 
 from synth.errors import SynthError
 from synth.files import check_free, write_text
-from synth.study.database import database_path, snapshot
+from synth.study.database import database_path, has_data, snapshot
 from synth.study.definition import SETTINGS_FILE, STIMULI_FOLDER, Study, assemble
 from synth.study.manifest import MANIFEST, Row
 from synth.study.settings import parse_settings
@@ -25,8 +25,8 @@ CLIPS_PER_LISTENER = 15
 @contextmanager
 def staging(folder: Path, *, force: bool) -> Iterator[Path]:
     """A scratch folder inside the new study's ``folder``, which must not hold anyone's data."""
-    if (data := database_path(folder)).exists():
-        with snapshot(data) as db:
+    if has_data(data := database_path(folder)):
+        with snapshot(data, brief=True) as db:
             if db.execute("SELECT 1 FROM participants").fetchone():
                 raise SynthError(
                     f"{data}: holds participants' data, which --force never replaces; choose another folder"

@@ -1,4 +1,4 @@
-"""The SQLite file of a study: its schema, and how it is opened."""
+"""The SQLite file of a study: where it is, and how it is read."""
 
 import json
 import sqlite3
@@ -9,57 +9,13 @@ from typing import Any
 
 from synth.errors import SynthError
 from synth.files import PathLike
+from synth.study.schema import SCHEMA_VERSION, migrate, schema_version
+from synth.tables import name_key
 
-SCHEMA_VERSION = 1
-
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE study (id TEXT NOT NULL, simulated INTEGER NOT NULL, design TEXT NOT NULL);
-CREATE TABLE consents (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);
-CREATE TABLE participants (
-    number INTEGER PRIMARY KEY,
-    token TEXT NOT NULL UNIQUE,
-    request TEXT NOT NULL UNIQUE,
-    consent INTEGER NOT NULL REFERENCES consents,
-    condition TEXT NOT NULL,
-    rank INTEGER NOT NULL,
-    person TEXT NOT NULL,
-    repeat INTEGER NOT NULL DEFAULT 0,
-    ids TEXT NOT NULL,
-    languages TEXT,
-    status TEXT NOT NULL DEFAULT 'started',
-    passed_checks INTEGER,
-    trials_planned INTEGER NOT NULL,
-    trials_done INTEGER NOT NULL DEFAULT 0,
-    started REAL NOT NULL,
-    last_seen REAL NOT NULL
-);
-CREATE TABLE plans (
-    participant INTEGER NOT NULL REFERENCES participants,
-    trial INTEGER NOT NULL,
-    stimulus TEXT NOT NULL,
-    PRIMARY KEY (participant, trial)
-);
-CREATE TABLE responses (
-    participant INTEGER NOT NULL,
-    trial INTEGER NOT NULL,
-    response TEXT NOT NULL,
-    saved REAL NOT NULL,
-    PRIMARY KEY (participant, trial),
-    FOREIGN KEY (participant, trial) REFERENCES plans
-);
-CREATE TABLE checks (
-    participant INTEGER NOT NULL REFERENCES participants,
-    name TEXT NOT NULL,
-    attempt INTEGER NOT NULL,
-    answers TEXT NOT NULL,
-    correct INTEGER NOT NULL,
-    passed INTEGER NOT NULL,
-    PRIMARY KEY (participant, name, attempt)
-);
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
-"""
+#: How long a reader waits for a commit to end, and a commit for a reader.
+_PATIENCE_S = 30
+#: The byte of an SQLite file's header that is 2 if the file uses a write-ahead log.
+_LOG_FLAG = slice(18, 19)
 
 
 def database_path(folder: PathLike, *, simulated: bool = False) -> Path:
@@ -67,21 +23,41 @@ def database_path(folder: PathLike, *, simulated: bool = False) -> Path:
     return Path(folder) / ("simulated.sqlite" if simulated else "data.sqlite")
 
 
+def has_data(path: PathLike) -> bool:
+    """Whether there is a database at ``path``. A journal that has lost its database is refused.
+
+    SQLite would delete such a journal, or apply it to the wrong file, and it may hold the only copy of data.
+    """
+    file = Path(path).resolve()
+    log, journal = Path(f"{file}-wal"), Path(f"{file}-journal")
+    exists = _has_bytes(file)
+    if _has_bytes(log) and not (exists and _uses_log(file)):
+        orphan = log
+    elif not exists and _has_bytes(journal):
+        orphan = journal
+    else:
+        return exists
+    raise SynthError(
+        f"{orphan}: is part of a {file.name} that has been moved or replaced, and may hold its answers; "
+        "put that file back, or move this one beside it"
+    )
+
+
+def _has_bytes(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def _uses_log(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(_LOG_FLAG.stop)[_LOG_FLAG] == b"\x02"
+
+
 def connect(path: PathLike) -> sqlite3.Connection:
-    """A connection whose transactions are begun by hand. A newer schema is refused."""
-    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    """A connection whose transactions are begun by hand. The path "" gives a temporary database."""
+    connection = sqlite3.connect(path, timeout=_PATIENCE_S, isolation_level=None, check_same_thread=False)
     connection.row_factory = sqlite3.Row
-    if (version := schema_version(connection)) > SCHEMA_VERSION:
-        connection.close()
-        raise SynthError(
-            f"{path}: has schema {version}, and this version of synth reads {SCHEMA_VERSION}; upgrade synth"
-        )
+    connection.create_function("name_key", 1, name_key, deterministic=True)
     return connection
-
-
-def schema_version(connection: sqlite3.Connection) -> int:
-    """The version of the schema, or 0 in a new file."""
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 @contextmanager
@@ -96,15 +72,30 @@ def explained(path: PathLike) -> Iterator[None]:
 
 
 @contextmanager
-def snapshot(path: PathLike) -> Iterator[sqlite3.Connection]:
-    """The data as it is at one moment, even while a server adds to it."""
-    if not Path(path).is_file():
+def snapshot(path: PathLike, *, brief: bool = False) -> Iterator[sqlite3.Connection]:
+    """The data as it is at one moment, in the current schema, even while a server adds to it.
+
+    Saves wait while the file is read, so the block gets a temporary copy unless it is ``brief``. An older
+    schema is migrated in that copy, never in the file.
+    """
+    if not has_data(path):
         raise SynthError(
             f"{path}: does not exist, so there is no data yet; collect some with synth study serve"
         )
-    with explained(path), closing(connect(path)) as connection:
-        connection.execute("BEGIN")
-        yield connection
+    with explained(path), closing(connect(path)) as file, closing(connect("")) as copy:
+        file.execute("BEGIN")
+        version = schema_version(file, path)
+        if not version:
+            raise SynthError(
+                f"{path}: holds no study; if it was parted from a {Path(path).name}-wal, put that beside it"
+            )
+        if brief and version == SCHEMA_VERSION:
+            yield file
+            return
+        file.backup(copy)
+        file.close()
+        migrate(copy, path)
+        yield copy
 
 
 def stored_design(connection: sqlite3.Connection) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """What a browser is told about the study and about its next step. Nothing here describes a stimulus."""
 
+import hashlib
+import json
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
-from synth.study.checks import ITEMS
+from synth.study.checks import ITEMS, Attempt
 from synth.study.responses import STEP_S
 from synth.study.settings import FIELD, Ending, IllusionTrials, IntonationTrials
 from synth.study.store import Participant, Store
@@ -12,11 +15,11 @@ _SHOWN = {"repetitions", "pause_s", "countdown_s", "labels", "languages", "block
 
 
 def public_study(store: Store) -> dict[str, Any]:
-    """What anyone with the link may know."""
+    """What anyone with the link may know. ``terms`` is a digest of the rest, which a consent must quote."""
     settings = store.study.settings
     options = settings.trials
     practice = options.practice if isinstance(options, IntonationTrials) else 0
-    return settings.model_dump(include={"task", "title", "consent", "instructions"}) | {
+    shown = settings.model_dump(include={"task", "title", "consent", "instructions"}) | {
         "id": store.id,
         "parameters": settings.recruitment.parameters,
         "person_ids": settings.recruitment.person_ids,
@@ -24,12 +27,30 @@ def public_study(store: Store) -> dict[str, Any]:
         "step_s": STEP_S.get(settings.task),
         "practice": int(bool(options.demo)) if isinstance(options, IllusionTrials) else practice,
     }
+    return shown | {"terms": hashlib.sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()}
 
 
-def _ending(ending: Ending, participant: Participant) -> dict[str, str]:
-    values = participant.ids | {"code": ending.code}
+def _ending(ending: Ending, ids: Mapping[str, str]) -> dict[str, str]:
+    values = dict(ids) | {"code": ending.code}
     url = FIELD.sub(lambda field: quote(values.get(field[1], ""), safe=""), ending.url)
     return ending.model_dump() | {"url": url}
+
+
+def turned_away(store: Store, participant: Participant, ids: Mapping[str, str]) -> dict[str, str]:
+    """The last page for a link with ``ids``, whose person has a record in another browser."""
+    if participant.status == "screened_out":
+        return {"step": "screened_out", **_ending(store.study.settings.screened_out, ids)}
+    return {"step": "complete_elsewhere" if participant.status == "complete" else "started_elsewhere"}
+
+
+def _why_again(store: Store, listener: int, attempt: Attempt) -> str | None:
+    """What went wrong at the attempt before: it was ``abandoned``, all ``reversed``, or just ``wrong``."""
+    earlier = [done for done in store.checks(listener) if done["name"] == attempt.name]
+    if not earlier:
+        return None
+    if not json.loads(earlier[-1]["answers"]):
+        return "abandoned"
+    return "reversed" if attempt.name == "sides" and not earlier[-1]["correct"] else "wrong"
 
 
 def next_step(store: Store, listener: int) -> dict[str, Any]:
@@ -37,7 +58,7 @@ def next_step(store: Store, listener: int) -> dict[str, Any]:
     settings, participant = store.study.settings, store.participant(listener)
     if participant.status != "started":
         ending = settings.completion if participant.status == "complete" else settings.screened_out
-        return {"step": participant.status, **_ending(ending, participant)}
+        return {"step": participant.status, **_ending(ending, participant.ids)}
     if settings.task == "illusion" and not participant.has_languages:
         return {"step": "languages"}
     if participant.passed_checks is None and (attempt := store.next_check(listener)):
@@ -46,6 +67,6 @@ def next_step(store: Store, listener: int) -> dict[str, Any]:
             "name": attempt.name,
             "attempt": attempt.number,
             "items": ITEMS[attempt.name][0],
-            "reversed": attempt.number > 1 and store.checks(listener)[-1]["correct"] == 0,
+            "again": _why_again(store, listener, attempt),
         }
     return {"step": "trial", "trial": participant.trials_done + 1, "trials": participant.trials_planned}

@@ -12,14 +12,37 @@ from synth.study.settings import DichoticTrials, IllusionTrials, Settings
 STEP_S = {"dichotic": 0.05, "illusion": 0.1}
 
 Line = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+Key = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 
 
 class Refused(SynthError):
     """A request that does not belong where it was sent. Nothing of it has been written."""
 
+    status = 409
+
 
 class Stranger(Refused):
     """A token that opens no record."""
+
+    status = 401
+
+
+class Moved(Refused):
+    """A token whose record has gone to another browser."""
+
+    status = 410
+
+
+class Outdated(Refused):
+    """Consent from a page that showed something other than what the study says now."""
+
+    status = 412
+
+
+class Superseded(Refused):
+    """A request from a tab other than the record's live one."""
+
+    status = 423
 
 
 class Body(BaseModel):
@@ -27,11 +50,18 @@ class Body(BaseModel):
 
 
 class Enrolment(Body):
-    """Consent. ``request`` is a random key, so that sending this twice makes one participant."""
+    """Consent to the study that ``terms`` names. ``request`` is a random key, so a repeat makes no record."""
 
     consent: Literal[True]
-    request: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+    terms: Line
+    request: Key
     ids: Annotated[dict[Line, Line], Field(max_length=20)] = {}
+
+
+class Claim(Body):
+    """``tab`` is a random key that a page draws when it loads."""
+
+    tab: Key
 
 
 class Languages(Body):

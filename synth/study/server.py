@@ -1,8 +1,10 @@
 """Running a study's application under uvicorn."""
 
+import signal
 import socket
-from collections.abc import Callable
-from contextlib import closing
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 
 import uvicorn
 
@@ -12,6 +14,9 @@ from synth.study.definition import Study
 from synth.study.manifest import check_audio
 from synth.study.sounds import Sounds
 from synth.study.store import Store
+
+#: A closed terminal, Ctrl-\ and Windows' Ctrl-Break. uvicorn itself sees to Ctrl-C and SIGTERM.
+_OTHER_STOPS = [getattr(signal, name) for name in ("SIGHUP", "SIGQUIT", "SIGBREAK") if hasattr(signal, name)]
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -43,6 +48,24 @@ class _Server(uvicorn.Server):
         self._ready()
 
 
+@contextmanager
+def _stopping(server: uvicorn.Server) -> Iterator[None]:
+    """Let the other signals stop ``server`` in order too. One that is ignored, as under nohup, stays so."""
+
+    def stop(*_: object) -> None:
+        server.should_exit = True
+
+    on_main = threading.current_thread() is threading.main_thread()
+    numbers = [number for number in _OTHER_STOPS if on_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def run(study: Study, host: str, port: int, ready: Callable[[str], None]) -> None:
     """Serve ``study`` until interrupted. ``ready`` is given the link once it works."""
     with (
@@ -65,4 +88,6 @@ def run(study: Study, host: str, port: int, ready: Callable[[str], None]) -> Non
             timeout_graceful_shutdown=5,
         )
         link = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
-        _Server(config, lambda: ready(link)).run([listener])
+        server = _Server(config, lambda: ready(link))
+        with _stopping(server):
+            server.run([listener])

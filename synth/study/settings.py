@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -35,6 +36,14 @@ class Recruitment(_Table):
     @property
     def parameters(self) -> list[str]:
         return list(dict.fromkeys([*self.person_ids, *self.other_ids]))
+
+    def kept(self, ids: Mapping[str, str]) -> dict[str, str]:
+        """Those of a link's ``ids`` that are stored."""
+        return {name: ids[name] for name in self.parameters if ids.get(name)}
+
+    def person(self, ids: Mapping[str, str]) -> str:
+        """The one of a link's ``ids`` that names the person, or ""."""
+        return next((ids[name] for name in self.person_ids if ids.get(name)), "")
 
 
 class Ending(_Table):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from synth.study.allocation import IDLE_S
-from synth.study.database import database_path, snapshot, stored_design
+from synth.study.database import database_path, has_data, snapshot, stored_design
 from synth.study.definition import load_study
 
 _COUNTS = """
@@ -42,8 +42,8 @@ class Status:
 def read_status(folder: Path) -> Status:
     """The counts of the study in ``folder``. Simulated listeners are never among them."""
     found: dict[str, Group] = {}
-    if (path := database_path(folder)).exists():
-        with snapshot(path) as db:
+    if has_data(path := database_path(folder)):
+        with snapshot(path, brief=True) as db:
             design = stored_design(db)
             found = {row[0]: Group(*row) for row in db.execute(_COUNTS, {"since": time.time() - IDLE_S})}
     if found:

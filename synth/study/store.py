@@ -12,18 +12,23 @@ from typing import Self
 
 from synth.errors import SynthError
 from synth.files import PathLike
-from synth.study.allocation import free_place, mark_repeat
+from synth.study.allocation import free_place
 from synth.study.checks import Attempt, right_answers, standing
 from synth.study.database import database_path
 from synth.study.definition import Study, design
-from synth.study.opening import open_for
+from synth.study.opening import DataFile
+from synth.study.people import mark_repeat, record_of, screen_out_repeats
 from synth.study.plans import Trial, plan
-from synth.study.responses import Refused, Response, Stranger, fits
+from synth.study.responses import Moved, Refused, Response, Stranger, Superseded, fits
 
 
 @dataclass(frozen=True)
 class Participant:
-    """A listener's record. ``status`` is started, complete or screened_out."""
+    """A listener's record. ``status`` is started, complete or screened_out.
+
+    ``tab`` is the one page that may go on. ``begun`` says that it has started the next step's sound, and
+    ``abandoned`` that an earlier page had started the next trial's.
+    """
 
     number: int
     token: str
@@ -34,6 +39,19 @@ class Participant:
     passed_checks: bool | None
     trials_planned: int
     trials_done: int
+    tab: str
+    begun: bool
+    abandoned: bool
+
+    @property
+    def on_trials(self) -> bool:
+        """Whether the next step is a trial."""
+        return self.status == "started" and self.passed_checks is not None
+
+    @property
+    def heard_trials(self) -> bool:
+        """Whether any trial has been started, answered or not."""
+        return self.trials_done > 0 or self.abandoned or (self.on_trials and self.begun)
 
     @classmethod
     def from_row(cls, row: sqlite3.Row) -> Self:
@@ -47,6 +65,9 @@ class Participant:
             passed_checks=None if row["passed_checks"] is None else bool(row["passed_checks"]),
             trials_planned=row["trials_planned"],
             trials_done=row["trials_done"],
+            tab=row["tab"],
+            begun=bool(row["begun"]),
+            abandoned=bool(row["abandoned"]),
         )
 
 
@@ -67,9 +88,10 @@ class Store:
         self.study = study
         self.path = path or database_path(study.folder, simulated=simulated)
         self.design = design(study, with_audio=not simulated)
-        self._lock, self._enrolling = threading.RLock(), threading.Lock()
-        self._db = open_for(self.design, self.path, simulated=simulated)
-        self.id, self._design_text = self._rows("SELECT id, design FROM study")[0]
+        self._lock, self._enrolling = threading.RLock(), threading.RLock()
+        self._file = DataFile(self.design, self.path, simulated=simulated)
+        self._db, self.id = self._file.db, self._file.study_id
+        self._design_text = self._rows("SELECT design FROM study")[0][0]
 
     def __enter__(self) -> Self:
         return self
@@ -85,24 +107,35 @@ class Store:
             if self._db.in_transaction:
                 yield
                 return
-            with self._db:
-                self._db.execute("BEGIN IMMEDIATE")
+            with self._file.transaction():
                 yield
 
     def _rows(self, query: str, *values: object) -> list[sqlite3.Row]:
         with self._lock:
+            if not self._db.in_transaction:
+                self._file.check_place()
             return self._db.execute(query, values).fetchall()
+
+    def _update(self, listener: int, **columns: object) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self._db.execute(
+            f"UPDATE participants SET {assignments} WHERE number = ?", (*columns.values(), listener)
+        )
 
     def participant(self, number: int) -> Participant:
         """The record of listener ``number``."""
         return Participant.from_row(self._rows("SELECT * FROM participants WHERE number = ?", number)[0])
 
-    def owner(self, token: str) -> int:
-        """The listener whose record ``token`` opens."""
-        rows = self._rows("SELECT number FROM participants WHERE token = ?", token)
+    def owner(self, token: str, tab: str | None = None) -> int:
+        """The listener whose record ``token`` opens. A ``tab`` must be the record's live one."""
+        rows = self._rows("SELECT number, tab FROM participants WHERE token = ?", token)
+        if not rows and self._rows("SELECT 1 FROM participants WHERE old_token = ?", token):
+            raise Moved("this record has gone to another browser")
         if not rows:
             raise Stranger("this token opens no record")
-        return int(rows[0][0])
+        if tab not in (None, rows[0]["tab"]):
+            raise Superseded("the study is open in another tab")
+        return int(rows[0]["number"])
 
     def trials(self, listener: int) -> list[Trial]:
         """The listener's plan."""
@@ -116,15 +149,53 @@ class Store:
             raise Refused(f"there is no trial {number}")
         return dict(json.loads(rows[0][0]))
 
+    def admit(self, ids: Mapping[str, str], request: str) -> tuple[Participant, bool]:
+        """The one record of a person who has consented, and whether the browser that asks may have it.
+
+        A record follows its id to another browser only until a trial has been heard. After that an id, which
+        may be guessed or given out twice, must not be enough to add to someone's answers.
+        """
+        with self._enrolling:
+            with self.transaction():
+                if rows := self._rows("SELECT * FROM participants WHERE request = ?", request):
+                    return Participant.from_row(rows[0]), True
+                if row := record_of(self._db, self.study.settings.recruitment.person(ids)):
+                    known = Participant.from_row(row)
+                    if known.status != "started" or known.heard_trials:
+                        return known, False
+                    self._move(known, ids, request)
+                    return self.participant(known.number), True
+            return self.enrol(ids, request), True
+
+    def _move(self, participant: Participant, ids: Mapping[str, str], request: str) -> None:
+        """Give a record to another browser. Failed attempts stand, but a pass was for other equipment."""
+        listener = participant.number
+        self.claim(listener, secrets.token_hex(16))
+        if self.participant(listener).status == "started":
+            self._db.execute("DELETE FROM checks WHERE participant = ? AND passed", [listener])
+            self._update(listener, passed_checks=None)
+        self._update(
+            listener,
+            token=secrets.token_urlsafe(32),
+            old_token=participant.token,
+            request=request,
+            consent=self._consent(),
+            ids=json.dumps(self.study.settings.recruitment.kept(ids)),
+            last_seen=time.time(),
+        )
+
+    def _consent(self) -> int:
+        """The row of today's consent text, added if need be."""
+        text = self.study.settings.consent
+        self._db.execute("INSERT OR IGNORE INTO consents (text) VALUES (?)", [text])
+        return int(self._rows("SELECT id FROM consents WHERE text = ?", text)[0][0])
+
     def enrol(self, ids: Mapping[str, str] | None = None, request: str | None = None) -> Participant:
-        """Add a listener who has consented, with a condition and a plan. One ``request`` makes one."""
-        settings, request = self.study.settings, request or secrets.token_hex(16)
-        kept = {name: ids[name] for name in settings.recruitment.parameters if ids and ids.get(name)}
-        person = next((kept[name] for name in settings.recruitment.person_ids if name in kept), "")
+        """Add a record, with a condition and a plan. For a person who may have one, use :meth:`admit`."""
+        recruitment, request = self.study.settings.recruitment, request or secrets.token_hex(16)
+        kept, person = recruitment.kept(ids or {}), recruitment.person(ids or {})
         # Planning takes a moment, so it has a lock of its own and other listeners' saves need not wait.
         with self._enrolling:
-            if rows := self._rows("SELECT * FROM participants WHERE request = ?", request):
-                return Participant.from_row(rows[0])
             number = self._rows("SELECT coalesce(max(number), 0) + 1 FROM participants")[0][0]
             with self._lock:
                 condition, rank = free_place(self._db, self.study.conditions)
@@ -132,8 +203,7 @@ class Store:
             with self.transaction():
                 if not self._rows("SELECT 1 FROM study WHERE design = ?", self._design_text):
                     raise SynthError(f"{self.path}: another server has changed the study; restart this one")
-                self._db.execute("INSERT OR IGNORE INTO consents (text) VALUES (?)", (settings.consent,))
-                consent = self._rows("SELECT id FROM consents WHERE text = ?", settings.consent)[0][0]
+                consent = self._consent()
                 identity = (number, secrets.token_urlsafe(32), request, consent, condition, rank, person)
                 self._db.execute(
                     "INSERT INTO participants (number, token, request, consent, condition, rank, person, "
@@ -145,6 +215,27 @@ class Store:
                 )
                 mark_repeat(self._db, number)
         return self.participant(number)
+
+    def claim(self, listener: int, tab: str) -> None:
+        """Make ``tab`` the live one. A check that the last had begun has failed, and a trial is replayed."""
+        with self.transaction():
+            participant = self.participant(listener)
+            if participant.tab == tab:
+                return
+            if participant.begun and participant.on_trials:
+                self._update(listener, abandoned=True)
+            elif participant.begun and (attempt := self.next_check(listener)):
+                self._record_attempt(listener, attempt, answers=[], correct=0, passed=False)
+            self._update(listener, tab=tab, begun=False)
+
+    def begin(self, listener: int, step: Attempt | int) -> None:
+        """Note that the live tab is about to play ``step``: an attempt at a check, or a trial's number."""
+        with self.transaction():
+            participant = self.participant(listener)
+            due = participant.trials_done + 1 if participant.on_trials else self.next_check(listener)
+            if participant.status != "started" or step != due:
+                raise Refused("that is not the next step")
+            self._update(listener, begun=True, last_seen=time.time())
 
     def save_languages(self, listener: int, languages: Sequence[str]) -> None:
         """Store the languages that the listener is fluent in. The first answer stands."""
@@ -161,37 +252,39 @@ class Store:
 
     def next_check(self, listener: int) -> Attempt | None:
         """The check that the listener must take now, if any."""
+        if self.participant(listener).status != "started":
+            return None
         due = standing(self.study.settings, self.checks(listener))
         return due if isinstance(due, Attempt) else None
 
     def save_check(self, listener: int, attempt: Attempt, answers: Sequence[int]) -> None:
         """Mark and store an attempt at a check. The first answer stands."""
-        settings = self.study.settings
         with self.transaction():
             if any(Attempt(done["name"], done["attempt"]) == attempt for done in self.checks(listener)):
                 return
             if attempt != self.next_check(listener):
                 raise Refused("that check is not the next one")
-            key = right_answers(settings.seed, listener, attempt)
+            key = right_answers(self.study.settings.seed, listener, attempt)
             if len(answers) != len(key):
                 raise Refused(f"that check needs {len(key)} answers")
-            mark_repeat(self._db, listener)
             correct = sum(given == right for given, right in zip(answers, key, strict=True))
-            self._db.execute(
-                "INSERT INTO checks VALUES (?, ?, ?, ?, ?, ?)",
-                (listener, attempt.name, attempt.number, json.dumps(answers), correct, correct == len(key)),
-            )
-            outcome = standing(settings, self.checks(listener))
-            stopped = outcome is False and settings.checks.on_failure == "stop"
-            self._db.execute(
-                "UPDATE participants SET passed_checks = ?, status = ?, last_seen = ? WHERE number = ?",
-                (
-                    None if isinstance(outcome, Attempt) else outcome,
-                    "screened_out" if stopped else "started",
-                    time.time(),
-                    listener,
-                ),
-            )
+            self._record_attempt(listener, attempt, answers, correct, passed=correct == len(key))
+
+    def _record_attempt(
+        self, listener: int, attempt: Attempt, answers: Sequence[int], correct: int, passed: bool
+    ) -> None:
+        settings = self.study.settings
+        mark_repeat(self._db, listener)
+        self._db.execute(
+            "INSERT INTO checks VALUES (?, ?, ?, ?, ?, ?)",
+            (listener, attempt.name, attempt.number, json.dumps(answers), correct, passed),
+        )
+        outcome = standing(settings, self.checks(listener))
+        passed_checks = None if isinstance(outcome, Attempt) else outcome
+        self._update(listener, passed_checks=passed_checks, begun=False, last_seen=time.time())
+        if outcome is False and settings.checks.on_failure == "stop":
+            self._update(listener, status="screened_out")
+            screen_out_repeats(self._db)
 
     def save_trial(self, listener: int, number: int, response: Response) -> None:
         """Store the answer to a trial. Trials come in order, after the checks. The first answer stands."""
@@ -199,18 +292,19 @@ class Store:
             participant, trial = self.participant(listener), self.trial(listener, number)
             if number <= participant.trials_done:
                 return
-            ready = participant.status == "started" and participant.passed_checks is not None
-            if not ready or number != participant.trials_done + 1:
+            if not participant.on_trials or number != participant.trials_done + 1:
                 raise Refused(f"trial {number} is not the next step")
             if not fits(response, self.study.settings, trial):
                 raise Refused(f"that is not an answer to trial {number}")
             mark_repeat(self._db, listener)
+            if participant.abandoned:
+                response = response.model_copy(update={"replayed": True})
             now = time.time()
             self._db.execute(
                 "INSERT INTO responses VALUES (?, ?, ?, ?)",
                 (listener, number, response.model_dump_json(), now),
             )
-            self._db.execute(
-                "UPDATE participants SET trials_done = ?, status = ?, last_seen = ? WHERE number = ?",
-                (number, "complete" if number == participant.trials_planned else "started", now, listener),
+            status = "complete" if number == participant.trials_planned else "started"
+            self._update(
+                listener, trials_done=number, status=status, begun=False, abandoned=False, last_seen=now
             )

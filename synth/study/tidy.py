@@ -50,17 +50,18 @@ def read_tables(source: PathLike, *, simulated: bool = False) -> StudyTables:
         listener; condition ("" outside the dichotic task); status (started, complete, screened_out);
         completed; passed_checks (missing until the checks are over); sides_passed and huggins_passed (missing
         if not taken), sides_attempts and huggins_attempts; repeat (the same ``person`` had already heard
-        trials or failed the checks in another record); person (the recruiter's id, or ""); languages
-        (joined by "; "); trials_planned; trials_done; started; last_seen; consent (its row in ``consents``);
-        and ``url_NAME`` for each URL parameter.
+        trials or failed the checks in another record; only 0.1.0 made such records); person (the
+        recruiter's id, or ""); languages (joined by "; "); trials_planned; trials_done; started; last_seen;
+        consent (its row in ``consents``); and ``url_NAME`` for each URL parameter.
     ``checks``, one row for each attempt:
-        listener; name (volume, sides, huggins); attempt (1, 2); correct; items; passed; answers.
+        listener; name (volume, sides, huggins); attempt (1, 2); correct; items; passed; answers ([] for an
+        attempt that was left part of the way through, which fails).
     ``trials``, one row for each stored trial:
         listener; trial (from 1, in the order heard); practice (a practice pair, or the demonstration clip);
         the stimulus's manifest columns, as numbers where they all are (one that shares a name with ours
         becomes ``stimulus_NAME``); rating (0 to 1; missing in the dichotic task); rt_s (from the end of the
         sound); input (mouse, keys, touch, none); latency_s (the output delay, already allowed for);
-        interrupted (the page was hidden, or the sound stalled); replayed (a reload restarted it); saved.
+        interrupted (the page was hidden, or the sound stalled); replayed (an earlier page began it); saved.
         Dichotic: ``synth_ear`` is the ear *as heard*, and ``channels_swapped`` says whether that is the
         opposite of the file's. Intonation: a, b (contours as text), subset, pair.
     ``samples``, the continuous responses, on the audio clock from the first sample of the sound:

@@ -57,7 +57,7 @@ def page(browser):
     context.add_init_script(SPY)
     page, errors, hosts = context.new_page(), [], set()
     expect.set_options(timeout=20_000)
-    page.on("pageerror", lambda error: errors.append(error))
+    context.on("weberror", lambda event: errors.append(event.error))
     page.on("request", lambda request: hosts.add(urlsplit(request.url).netloc))
     yield page
     context.close()
@@ -79,8 +79,9 @@ def until(page, condition):
         page.wait_for_timeout(20)
 
 
-def consent(page, url):
-    page.goto(url)
+def consent(page, url=None):
+    if url:
+        page.goto(url)
     expect(page.get_by_role("button", name="Continue")).to_be_disabled()
     assert "Loading" not in page.inner_text("main")
     page.get_by_role("checkbox").check()
@@ -271,6 +272,104 @@ def test_intonation(page, tmp_path):
     ratings = read(folder, "ratings")
     assert list(ratings) == ["listener", "trial", "a", "b", "rating", "subset", "pair"]
     assert ratings["rating"].tolist() == pytest.approx([0.2, 0.6], abs=0.01)
+
+
+def shows(page, heading):
+    expect(page.get_by_role("heading", name=heading)).to_be_visible()
+
+
+def test_one_person_has_one_record_and_one_live_tab(page, browser, tmp_path):
+    (tmp_path / "clips").mkdir()
+    for name in ("one", "two", "three"):
+        soundfile.write(tmp_path / f"clips/{name}.wav", 0.1 * np.sin(np.arange(800) / 3), 8000)
+    folder = new_study("illusion", tmp_path / "study", stimuli=tmp_path / "clips").folder
+    edit(folder, repetitions=1, countdown_s=0, code="DONE42")
+    data, away = folder / "data.sqlite", tmp_path / "away.sqlite"
+
+    def hear(tab, number):
+        tab.get_by_text(f"Trial {number} of 3").wait_for()
+        click(tab, "Start")
+        tab.get_by_text("Set your final rating").wait_for()
+
+    def rate(tab, rating):
+        tab.get_by_role("slider").fill(rating)
+        click(tab, "Submit rating")
+
+    with serving(folder) as server, browser.new_context() as other_browser:
+        link, second, phone = server.url + "?id=ann", page.context.new_page(), other_browser.new_page()
+        consent(phone, link)
+        shows(phone, "Your languages")
+        second.goto(link)
+        shows(second, "Listening study")
+        consent(page, link)
+        shows(second, "open in another tab")
+        click(phone, "Continue")
+        shows(phone, "open in another browser")
+        go_past(page, "Your languages")
+        set_volume(page)
+        go_past(page, "Instructions")
+        hear(page, 1)
+
+        click(second, "Use this tab instead")
+        shows(page, "open in another tab")
+        assert page.evaluate("audio.state") == "closed" and not page.get_by_role("slider").count()
+        go_past(second, "Instructions")
+        hear(second, 1)
+        rate(second, "0.1")
+        click(phone, "Use this browser instead")
+        consent(phone)
+        shows(phone, "You have begun in another browser")
+
+        # An answer that one tab could not send is sent by the next, and is not asked for again.
+        hear(second, 2)
+        second.route("**/api/trials/*", lambda route: route.abort())
+        rate(second, "0.2")
+        expect(second.get_by_role("alert")).to_be_visible()
+        page.reload()
+        go_past(page, "Welcome back")
+        shows(second, "open in another tab")
+
+        hear(page, 3)
+        data.rename(away)
+        rate(page, "0.3")
+        expect(page.get_by_role("alert")).to_contain_text("may not be saved")
+        assert "DONE42" not in page.content() and not data.exists()
+        away.rename(data)
+        expect(page.get_by_text("DONE42")).to_be_visible()
+
+    assert read(folder, "participants")[["status", "repeat"]].values.tolist() == [["complete", False]]
+    trials = read(folder, "trials")
+    assert trials["rating"].tolist() == [0.1, 0.2, 0.3]
+    assert trials["replayed"].tolist() == [True, False, False]
+
+
+def test_consent_is_to_the_words_on_the_page_and_a_reload_costs_an_attempt(page, browser, tmp_path):
+    folder = new_study("dichotic", tmp_path / "study", stimuli=tone_set(tmp_path / "set")).folder
+    edit(folder, consent="Old words", code="DONE42")
+    with serving(folder) as first:
+        page.goto(first.url + "?id=ann")
+        page.get_by_text("Old words").wait_for()
+    edit(folder, consent="New words")
+    with serving(folder, port=first.port) as server, browser.new_context() as other_browser:
+        consent(page)
+        expect(page.get_by_text("has changed since you opened it")).to_be_visible()
+        expect(page.get_by_text("New words")).to_be_visible()
+        assert study_status(folder).participants == 0
+        consent(page)
+        set_volume(page)
+        for outcome in ("You have one more", "The study ends here"):
+            go_past(page, "Left or right?")
+            page.get_by_text("(1 of 6)").wait_for()
+            page.reload()
+            expect(page.get_by_text(outcome)).to_be_visible()
+        other = other_browser.new_page()
+        consent(other, server.url + "?id=Ann")
+        shows(other, "The study ends here")
+        assert "DONE42" not in other.content()
+
+    assert read(folder, "consents")["text"].tolist() == ["New words"]
+    people = read(folder, "participants")
+    assert people[["status", "sides_attempts"]].values.tolist() == [["screened_out", 2]]
 
 
 def test_plugins_in_another_timeline_wait_for_their_sound_and_a_click(page, tmp_path):

@@ -3,12 +3,14 @@
 import json
 import resource
 import shutil
+import signal
 import sqlite3
 import subprocess
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from copy import copy
 from pathlib import Path
 
 import httpx
@@ -16,7 +18,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from experiments.study_rig import SYNTH_HZ, Visitor, edit, samples_of, serving, tone_set
+from experiments.study_rig import SYNTH_HZ, Visitor, consent, edit, samples_of, serving, tone_set
 from synth.intonation.stimuli import pair_list, speak
 from synth.study.app import MAX_BODY_BYTES
 from synth.study.tidy import read_tables
@@ -90,28 +92,94 @@ def test_trials_are_stored_once_in_order_and_the_code_comes_last(client, folder)
 
 
 def test_consent_sent_twice_makes_one_record(client, folder):
-    before, body = study_status(folder).participants, {"consent": True, "request": "ab" * 16}
+    before = study_status(folder).participants
+    body = {"consent": True, "terms": client.get("/api/study").json()["terms"], "request": "ab" * 16}
     assert client.post("/api/participants", json=body | {"consent": False}).status_code == 422
     assert len({client.post("/api/participants", json=body).text for _ in range(2)}) == 1
     assert study_status(folder).participants == before + 1
 
 
-def test_an_id_opens_nobodys_record(client, folder):
-    first = Visitor(client, PROLIFIC_PID="ann").pass_checks()
-    first.put("trials/1", values=STILL)
-    second = Visitor(client, PROLIFIC_PID="ann")
-    assert second.headers != first.headers and second.step["step"] == "check"
-    assert read_tables(folder).participants["repeat"].tolist()[-2:] == [False, True]
+def test_an_id_opens_no_record_that_has_heard_a_trial(client, folder):
+    first, before = Visitor(client, PROLIFIC_PID="ann").pass_checks(), study_status(folder).participants
+    first.put("trials/1/start")
+    for trial in range(1, 5):
+        assert consent(client, PROLIFIC_PID="ANN").json() == {"next": {"step": "started_elsewhere"}}
+        first.put(f"trials/{trial}", values=STILL).raise_for_status()
+    assert consent(client, PROLIFIC_PID="ann").json() == {"next": {"step": "complete_elsewhere"}}
+    assert study_status(folder).participants == before
+    assert not latest(folder, "participants")["repeat"].item()
     for headers in ({}, {"Authorization": "Bearer 1"}, {"Authorization": "Bearer ann"}):
         assert client.put("/api/trials/2", json={"values": STILL}, headers=headers).status_code == 401
         assert client.get("/api/trials/1/sounds/0", headers=headers).status_code == 401
+
+
+def test_before_the_trials_a_record_follows_its_person_with_their_failures(client, folder):
+    phone, before = Visitor(client, id="bob", SESSION_ID="1"), study_status(folder).participants
+    phone.take_check()
+    phone.take_check()
+    phone.take_check(wrong=True)
+    laptop = Visitor(client, id="Bob", SESSION_ID="2")
+    assert phone.get("next").status_code == phone.put("tab", tab="a" * 32).status_code == 410
+    laptop.pass_checks()
+    assert study_status(folder).participants == before
+    assert latest(folder, "participants")["url_SESSION_ID"].item() == "2"
+    assert latest(folder, "checks")[["name", "attempt", "passed"]].values.tolist() == [
+        ["huggins", 1, False],
+        ["volume", 1, True],
+        ["sides", 1, True],
+        ["huggins", 2, True],
+    ]
+
+
+def test_one_id_that_consents_in_many_browsers_at_once_has_one_record(client, folder):
+    before = study_status(folder).participants
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda _: consent(client, id="cy").raise_for_status(), range(6)))
+    assert study_status(folder).participants == before + 1
+
+
+def test_only_the_last_tab_goes_on_and_a_trial_begun_before_is_replayed(client, folder):
+    live = Visitor(client).pass_checks()
+    for _ in range(2):  # As when a reply is lost.
+        live.put("trials/1/start").raise_for_status()
+        live.put("tab", tab=live.headers["X-Tab"]).raise_for_status()
+    live.put("trials/1", values=STILL)
+    live.put("trials/2/start")
+    behind = copy(live)
+    live.reload()
+    live.reload()
+    replies = [behind.put("trials/2", values=[1] * 91), behind.put("trials/2/start"), behind.get("next")]
+    assert {reply.status_code for reply in replies} == {423}
+    assert live.put("trials/1/start").status_code == 409
+    for trial in (2, 3):
+        live.put(f"trials/{trial}/start")
+        live.put(f"trials/{trial}", values=STILL)
+        live.reload()
+    assert latest(folder, "trials")["replayed"].tolist() == [False, True, False]
+    assert not latest(folder, "samples")["value"].any()
+
+
+def test_an_attempt_that_is_left_has_failed_and_no_browser_gets_another(client, folder):
+    visitor, complete = Visitor(client, id="dee"), study_status(folder).complete
+    visitor.take_check()
+    visitor.reload()
+    assert visitor.step["attempt"] == 1
+    visitor.put("checks/sides/1/start")
+    visitor.reload()
+    assert (visitor.step["attempt"], visitor.step["again"]) == (2, "abandoned")
+    visitor.put("checks/sides/2/start")
+    assert Visitor(client, id="dee").step["step"] == "screened_out"
+    again = consent(client, id="DEE")
+    assert list(again.json()) == ["next"] and again.json()["next"]["step"] == "screened_out"
+    assert "DONE42" not in again.text and study_status(folder).complete == complete
+    assert latest(folder, "checks")["answers"].tolist() == ["[]"] * 3
 
 
 def test_swapped_headphones_get_one_retry(client, folder):
     visitor = Visitor(client)
     visitor.take_check()
     visitor.take_check(wrong=True)
-    assert visitor.step == {"step": "check", "name": "sides", "attempt": 2, "items": 6, "reversed": True}
+    assert visitor.step == {"step": "check", "name": "sides", "attempt": 2, "items": 6, "again": "reversed"}
     visitor.take_check(wrong=True)
     assert visitor.step["step"] == "screened_out" and "DONE42" not in str(visitor.step)
     assert visitor.put("checks/sides/3", answers=[0] * 6).status_code == 409
@@ -168,16 +236,33 @@ def test_a_port_in_use_is_one_line(client, folder, cli):
     assert "--port" in cli("study", "serve", folder, "--port", client.base_url.port).error
 
 
-@pytest.mark.parametrize("stop", ["SIGTERM", "SIGINT"])
+@pytest.mark.parametrize("stop", ["SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT"])
 def test_a_stop_at_the_moment_the_link_appears_is_quiet(tmp_path, stop):
     folder = make(tmp_path, consent="Mine")
     prelude = (
-        "import os, signal, typer; echo = typer.echo; "
+        f"import os, signal, typer; signal.signal(signal.{stop}, signal.SIG_DFL); echo = typer.echo; "
         f"typer.echo = lambda *a, **k: (echo(*a, **k), os.kill(os.getpid(), signal.{stop}))"
     )
     with serving(folder, prelude=prelude) as server:
         assert (server.process.communicate(timeout=60)[1], server.process.returncode) == ("", 0)
     assert [path.name for path in folder.glob("data.*")] == ["data.sqlite"]
+
+
+def test_a_killed_server_leaves_all_in_the_one_file_and_nohup_is_respected(tmp_path):
+    folder = make(tmp_path, headphones=False)
+    nohup = "import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN)"
+    with serving(folder, prelude=nohup) as server, httpx.Client(base_url=server.url, timeout=60) as client:
+        server.process.send_signal(signal.SIGHUP)
+        visitor = Visitor(client).pass_checks()
+        visitor.put("trials/1", values=STILL).raise_for_status()
+        assert "SIGHUP" in ignored_signals(server.process.pid)
+    assert [path.name for path in folder.glob("data.*")] == ["data.sqlite"]
+    assert len(read_tables((folder / "data.sqlite").rename(tmp_path / "moved.sqlite")).trials) == 1
+
+
+def ignored_signals(pid):
+    mask = int(Path(f"/proc/{pid}/status").read_text().split("SigIgn:")[1].split()[0], 16)
+    return {number.name for number in signal.Signals if mask >> (number - 1) & 1}
 
 
 def test_no_acknowledged_trial_is_lost_to_a_kill(tmp_path):
@@ -204,6 +289,7 @@ def test_no_acknowledged_trial_is_lost_to_a_kill(tmp_path):
             running = pool.map(take_part, range(10))
             assert enough.wait(60)
         list(running)
+        assert not (folder / "data.sqlite-wal").exists()
         assert len(acknowledged) < 300 and acknowledged <= set(stored())
         with serving(folder, port=server.port):
             list(pool.map(take_part, range(10)))
@@ -211,7 +297,7 @@ def test_no_acknowledged_trial_is_lost_to_a_kill(tmp_path):
 
 
 def test_a_disk_that_takes_no_more_is_not_acknowledged(tmp_path):
-    """The server's files may not grow. Once they may, the same request succeeds. No address is kept."""
+    """The server may write nothing. Once they may, the same request succeeds. No address is kept."""
     folder = make(tmp_path, headphones=False)
     with serving(folder) as server, httpx.Client(base_url=server.url, timeout=60) as client:
         client.headers["X-Forwarded-For"] = "203.0.113.9"
@@ -219,8 +305,7 @@ def test_a_disk_that_takes_no_more_is_not_acknowledged(tmp_path):
         for trial in (1, 2, 3):
             visitor.put(f"trials/{trial}", values=STILL)
         _, most = resource.getrlimit(resource.RLIMIT_FSIZE)
-        size = (folder / "data.sqlite-wal").stat().st_size
-        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size + 100, most))
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (100, most))
         assert visitor.put("trials/4", values=STILL).status_code == 503
         assert visitor.get("next").json()["trial"] == 4 and study_status(folder).trials == 3
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (most, most))
@@ -248,9 +333,7 @@ def test_a_disk_that_is_really_full_loses_nothing(tmp_path):
         with pytest.raises(OSError, match="No space"):
             (inside / "ballast").write_bytes(bytes(5_000_000))
         assert visitor.put("trials/2", values=[1] * 91).status_code == 503
-        assert (
-            client.post("/api/participants", json={"consent": True, "request": "a" * 32}).status_code == 503
-        )
+        assert consent(client).status_code == 503
         assert visitor.get("next").json()["trial"] == 2 and visitor.get("trials/2/sounds/0").is_success
         (inside / "ballast").unlink()
         assert visitor.put("trials/2", values=[1] * 91).is_success

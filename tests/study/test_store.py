@@ -192,7 +192,7 @@ def test_simulated_data_is_apart_and_marked(folder):
 
 def test_a_newer_or_damaged_database_is_refused(folder, cli):
     with closing(sqlite3.connect(folder / "data.sqlite")) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     for command in ("status", "export"):
         assert "upgrade synth" in cli("study", command, folder).error
     (folder / "data.sqlite").write_text("not a database" * 99)

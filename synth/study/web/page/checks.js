@@ -20,6 +20,8 @@ const TESTS = {
   },
 };
 const SWAPPED = "Your left and right seem to be swapped. Turn your headphones round, then try once more.";
+const ABANDONED = "The page was left or reloaded during this test, which counts as a try. You have one more.";
+const STAY = "Once it has begun, do not reload or leave this page: that would count as a try.";
 
 async function volume(display, context, load) {
   const [play, go] = [button("Play", true), button("Continue", true)];
@@ -39,10 +41,15 @@ async function volume(display, context, load) {
   return [];
 }
 
-async function test(display, context, load, { name, attempt, items, reversed }) {
+async function test(display, context, load, { name, items, again }, begin) {
   const { heading, about, retry, question, choices } = TESTS[name];
   const buffers = Array.from({ length: items }, (_, item) => load(item));
-  await pause(display, context, heading, attempt === 1 ? about : reversed && name === "sides" ? SWAPPED : retry);
+  const text = { wrong: retry, reversed: SWAPPED, abandoned: `${ABANDONED}\n\n${about}` }[again] ?? about;
+  await pause(display, context, heading, `${text}\n\n${STAY}`);
+  // The attempt begins only once nothing is left to load, so that a slow network cannot cost it.
+  card(display, heading, "Loading…");
+  await Promise.all(buffers);
+  await begin();
   const answers = [];
   for (const loading of buffers) {
     const buttons = choices.map((choice) => button(choice, true));
@@ -59,6 +66,7 @@ async function test(display, context, load, { name, attempt, items, reversed }) 
 export async function check(display, context, session) {
   const path = `checks/${session.next.name}/${session.next.attempt}`;
   const load = (item) => decode(context, (url) => session.sound(url), `${path}/sounds/${item}`);
-  const answers = await (session.next.name === "volume" ? volume : test)(display, context, load, session.next);
+  const begin = () => session.begin(path);
+  const answers = await (session.next.name === "volume" ? volume : test)(display, context, load, session.next, begin);
   await session.save(path, { answers });
 }

@@ -1,20 +1,29 @@
 /* The study as a jsPsych timeline. The server says which step is next, so a reload resumes in place. */
 import { check } from "./checks.js";
-import { card, consent, ending, languages, pause } from "./screens.js";
+import { consent, ending, languages, pause, stopped } from "./screens.js";
 import { request, Session } from "./session.js";
 
 const PLUGINS = { dichotic: jsPsychSynthDichotic, illusion: jsPsychSynthIllusion, intonation: jsPsychSynthIntonation };
 
 const study = await request("study");
-const session = new Session(study);
+const session = new Session(study, stop);
 const jsPsych = initJsPsych({ display_element: "study" });
 const context = synthCore.audioContext(jsPsych);
 const progress = document.getElementById("progress");
+const main = document.getElementById("study");
 document.title = document.getElementById("title").textContent = study.title;
 
 const onTrial = () => session.next?.step === "trial";
-const finished = () => ["complete", "screened_out"].includes(session.next?.step);
 const practiceName = study.task === "illusion" ? "Demonstration" : "Practice";
+
+/** Silence this page for good, and say why in a new element, which a trial under way cannot draw over. */
+function stop(error) {
+  const display = main.cloneNode();
+  document.getElementById("study").replaceWith(display);
+  progress.hidden = true;
+  if (context.state === "running") context.close();
+  stopped(display, error);
+}
 
 function soundsOf(trial) {
   return (study.task === "intonation" ? [0, 1] : [0]).map((part) => `trials/${trial}/sounds/${part}`);
@@ -49,7 +58,7 @@ class Pages {
 }
 
 const { block, languages: _, ...options } = study.options;
-let view, replayed;
+let view;
 
 const task = {
   type: PLUGINS[study.task],
@@ -67,14 +76,13 @@ const task = {
   on_play() {
     const { trial, trials } = session.next;
     view = jsPsych.getDisplayElement().firstChild;
-    replayed = session.kept.heard === trial;
-    session.keep({ heard: trial });
     if (trial < trials) soundsOf(trial + 1).forEach((path) => session.prefetch(path));
+    return session.begin(`trials/${trial}`);
   },
   on_finish({ values, rating, rt_s, input, latency_s, interrupted }) {
     // jsPsych has cleared the page. Putting the trial back while it is saved avoids a flash.
     jsPsych.getDisplayElement().append(Object.assign(view, { inert: true }));
-    const answer = { values, rating, rt_s, input, latency_s, interrupted, replayed };
+    const answer = { values, rating, rt_s, input, latency_s, interrupted };
     return session.save(`trials/${session.next.trial}`, answer);
   },
 };
@@ -84,16 +92,15 @@ const loop = {
     { timeline: [{ type: Pages }], conditional_function: () => !onTrial() || interlude() !== null },
     { timeline: [task], conditional_function: onTrial },
   ],
-  loop_function: () => !finished(),
+  loop_function: () => !session.finished,
 };
 
-const main = document.getElementById("study");
 try {
   await session.resume();
   main.replaceChildren();
-  if (!finished()) await jsPsych.run([loop]);
+  if (!session.finished) await jsPsych.run([loop]);
   progress.textContent = "";
   ending(main, session.next);
 } catch (error) {
-  card(main, "Something went wrong", `Your earlier answers are saved. Reload the page to go on.\n\n(${error.message})`);
+  stop(error);
 }

@@ -1,5 +1,5 @@
 /* The pages around the trials. The researcher's and the participant's words go in as text, never as markup. */
-import { oneLine } from "./session.js";
+import { oneLine, REFUSED } from "./session.js";
 
 const { element, next, unlock } = synthCore;
 
@@ -21,10 +21,12 @@ export function pause(display, context, heading, text) {
 }
 
 export async function consent(display, study, session) {
+  const changed = history.state?.outdated ? "The study has changed since you opened it. Please read this page again.\n\n" : "";
+  history.replaceState(null, "");
   const [agree, go] = [box("I have read this and agree to take part."), button("Continue", true)];
   agree.onchange = () => (go.disabled = !agree.control.checked);
   const form = session.preview ? [element("p", {}, "Accept the HIT to take part.")] : [agree, row(go)];
-  card(display, study.title, study.consent, ...form);
+  card(display, study.title, changed + study.consent, ...form);
   await next(go, "click");
   go.disabled = agree.control.disabled = true;
   await session.enrol();
@@ -41,7 +43,36 @@ export async function languages(display, study, session) {
   await session.save("languages", { languages: [...ticked, other.value].map(oneLine).filter(Boolean) });
 }
 
+const ELSEWHERE = {
+  started_elsewhere: [
+    "You have begun in another browser",
+    "Open your link in the browser in which you began, and go on there. If you cannot, contact the researcher.",
+  ],
+  complete_elsewhere: [
+    "You have already taken part",
+    "This study can be done only once. To see its last page again, open your link in the browser in which you did it.",
+  ],
+};
+
+/** For each refusal that stops a page: a heading, a text, and the label of the button that reloads it. */
+const STOPS = {
+  [REFUSED.superseded]: ["The study is open in another tab", "Go on there, and close this tab. Nothing is recorded here.", "Use this tab instead"],
+  [REFUSED.moved]: ["The study is open in another browser", "Go on there, and close this tab. Nothing is recorded here.", "Use this browser instead"],
+  [REFUSED.stranger]: ["Your answers cannot be saved", "The server does not have your record. Please contact the researcher.", "Try again"],
+};
+
+export function stopped(display, error) {
+  if (error.status === REFUSED.outdated) {
+    history.replaceState({ outdated: true }, "");
+    return location.reload();
+  }
+  const unknown = ["Something went wrong", `Your latest step may not be saved. Reload the page to go on.\n\n(${error.message})`, "Reload"];
+  const [heading, text, label] = STOPS[error.status] ?? unknown;
+  card(display, heading, text, row(Object.assign(button(label), { onclick: () => location.reload() })));
+}
+
 export function ending(display, { step, message, code, url }) {
+  if (step in ELSEWHERE) return card(display, ...ELSEWHERE[step]);
   const parts = [];
   if (code) parts.push(element("p", {}, "Your code: ", element("code", {}, code)));
   if (url) parts.push(row(element("a", { className: "synth-button", href: url, target: "_top" }, "Finish")));

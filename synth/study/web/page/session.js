@@ -2,7 +2,7 @@
 const { sleep } = synthCore;
 
 /** Answers that trying again would not change. */
-const FINAL = [401, 409, 413, 422];
+export const REFUSED = { stranger: 401, outOfTurn: 409, moved: 410, outdated: 412, tooLarge: 413, invalid: 422, superseded: 423 };
 const PATIENCE_MS = { json: 15000, arrayBuffer: 120000 };
 
 class Refusal extends Error {
@@ -13,9 +13,11 @@ class Refusal extends Error {
 }
 
 const failing = new Set();
+const randomKey = () => Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+const never = new Promise(() => {});
 
-export async function request(path, { method = "GET", body, token, read = "json" } = {}) {
-  const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
+export async function request(path, { method = "GET", body, token, tab, read = "json" } = {}) {
+  const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}`, "X-Tab": tab ?? "" }) };
   const notify = () => (document.getElementById("notice").hidden = !failing.size);
   try {
     for (let wait = 0.25; ; wait = Math.min(2 * wait, 5)) {
@@ -23,7 +25,7 @@ export async function request(path, { method = "GET", body, token, read = "json"
         const signal = AbortSignal.timeout(PATIENCE_MS[read]);
         const reply = await fetch(`api/${path}`, { method, headers, body: JSON.stringify(body), signal });
         if (reply.ok) return await reply[read]();
-        if (FINAL.includes(reply.status)) throw new Refusal(reply.status);
+        if (Object.values(REFUSED).includes(reply.status)) throw new Refusal(reply.status);
       } catch (error) {
         if (error instanceof Refusal) throw error;
       }
@@ -42,63 +44,127 @@ export class Session {
   /** The server's word on what comes next, or null before consent. */
   next = null;
   #sounds = new Map();
+  /** The server lets one tab go on with a record: the last to claim it. */
+  #tab = randomKey();
+  #tabAtLoad;
+  #token = null;
+  #stopped = false;
+  #kept = {};
 
-  constructor(study) {
+  /** `onStop` is given the refusal after which this page can do no more. No request of it ends after that. */
+  constructor(study, onStop) {
+    this.terms = study.terms;
+    this.onStop = onStop;
     const query = new URLSearchParams(location.search);
     const given = study.parameters.filter((name) => query.get(name));
     this.ids = Object.fromEntries(given.map((name) => [name, oneLine(query.get(name))]));
     this.preview = query.get("assignmentId") === "ASSIGNMENT_ID_NOT_AVAILABLE";
     // Two people who share a browser, each with their own link, get their own records.
     this.key = `synth:${study.id}:${study.person_ids.map((name) => this.ids[name]).find(Boolean) ?? ""}`;
-    this.kept = {};
+    addEventListener("storage", ({ key }) => {
+      if (key === this.key && this.kept.tab && this.kept.tab !== (this.#token ? this.#tab : this.#tabAtLoad)) {
+        this.#stop(new Refusal(REFUSED.superseded));
+      }
+    });
+    // Only the server knows of another browser.
+    document.addEventListener("visibilitychange", () => {
+      if (!document.hidden && this.next && !this.finished) this.#ask("next");
+    });
+    this.#tabAtLoad = this.kept.tab;
+  }
+
+  get finished() {
+    return this.next !== null && !["languages", "check", "trial"].includes(this.next.step);
+  }
+
+  /** What this browser remembers. Its tabs share it, so it is read afresh each time. */
+  get kept() {
     try {
-      this.kept = JSON.parse(localStorage.getItem(this.key)) ?? {};
+      return JSON.parse(localStorage.getItem(this.key)) ?? this.#kept;
     } catch {
-      // Storage is switched off. The study still runs, but a reload starts it again.
+      // Storage is switched off. The study still runs, but a reload loses its place.
+      return this.#kept;
     }
   }
 
-  keep(values) {
-    Object.assign(this.kept, values);
+  #keep(values) {
+    this.#kept = { ...this.kept, ...values };
     try {
-      localStorage.setItem(this.key, JSON.stringify(this.kept));
+      localStorage.setItem(this.key, JSON.stringify(this.#kept));
     } catch {
       // As above.
     }
   }
 
-  /** Pick up where this browser left off, first sending any answer that was not acknowledged. */
+  #stop(refusal) {
+    if (this.#stopped || this.finished) return;
+    this.#stopped = true;
+    this.onStop(refusal);
+  }
+
+  /** A request of this tab. If it is refused, the page stops. */
+  async #ask(path, options = {}) {
+    if (this.#stopped) return never;
+    const reply = await request(path, { token: this.#token, tab: this.#tab, ...options }).catch((refusal) => {
+      this.#stop(refusal);
+      return never;
+    });
+    return this.#stopped ? never : reply;
+  }
+
+  /** Pick up where this browser left off, if it still has a record. */
   async resume() {
     if (!this.kept.token) return;
     try {
-      if (this.kept.pending) await this.save(...this.kept.pending);
-      else this.next = await request("next", { token: this.kept.token });
+      await this.#claim();
     } catch (error) {
-      if (error.status !== 401) throw error;
-      this.keep({ token: null, request: null, heard: null });
+      if (![REFUSED.stranger, REFUSED.moved].includes(error.status)) throw error;
+      this.#keep({ token: null, request: null });
     }
   }
 
+  /** Become the live tab, first sending any answer that the last one had no receipt for. */
+  async #claim() {
+    const { token, tab, pending } = this.kept;
+    if (pending) {
+      // A refusal means that the record has gone on without this answer. The claim will say where to.
+      await request(pending[0], { method: "PUT", body: pending[1], token, tab }).catch(() => {});
+    }
+    if (this.#stopped) return never;
+    this.#token = token;
+    this.#keep({ tab: this.#tab, pending: null });
+    const next = await request("tab", { method: "PUT", body: { tab: this.#tab }, token });
+    this.next = this.#stopped ? await never : next;
+  }
+
+  /** Send the consent. The server may answer with a last page, if this person has a record elsewhere. */
   async enrol() {
-    const random = Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0"));
-    this.keep({ request: this.kept.request ?? random.join("") });
-    const body = { consent: true, request: this.kept.request, ids: this.ids };
-    this.keep(await request("participants", { method: "POST", body }));
-    await this.resume();
+    this.#keep({ request: this.kept.request ?? randomKey() });
+    const body = { consent: true, terms: this.terms, request: this.kept.request, ids: this.ids };
+    const { token, next } = await this.#ask("participants", { method: "POST", body });
+    if (!token) {
+      this.next = next;
+      return;
+    }
+    this.#keep({ token });
+    await this.#claim();
+  }
+
+  /** Tell the server that a step's sound is about to play. It plays only once the server has noted that. */
+  begin(path) {
+    return this.#ask(`${path}/start`, { method: "PUT" });
   }
 
   async save(path, body) {
-    this.keep({ pending: [path, body] });
-    try {
-      this.next = await request(path, { method: "PUT", body, token: this.kept.token });
-    } finally {
-      this.keep({ pending: null });
-    }
+    if (this.#stopped) return never;
+    this.#keep({ pending: [path, body] });
+    this.next = await this.#ask(path, { method: "PUT", body });
+    this.#keep({ pending: null });
   }
 
   /** Start loading a sound that `sound` will be asked for. */
   prefetch(path) {
-    if (!this.#sounds.has(path)) this.#sounds.set(path, request(path, { token: this.kept.token, read: "arrayBuffer" }));
+    if (!this.#sounds.has(path)) this.#sounds.set(path, this.#ask(path, { read: "arrayBuffer" }));
   }
 
   sound(path) {

@@ -73,7 +73,7 @@ var synthCore = (() => {
       const before = drift();
       document.addEventListener("visibilitychange", () => (this.interrupted = true), { signal });
       // A phone call suspends audio, and only a touch may bring it back.
-      document.addEventListener("click", () => this.context.resume(), { signal });
+      document.addEventListener("click", () => this.context.state === "closed" || this.context.resume(), { signal });
       while (this.time() < this.duration) {
         tick(this.time());
         await sleep(0.02);
@@ -117,7 +117,7 @@ var synthCore = (() => {
       ...parameters,
       /** Turns a stimulus into a promise of an ArrayBuffer. */
       load: { type: ParameterType.FUNCTION, default: download },
-      /** Called when the sound is about to start. */
+      /** Called when the sound is about to start. If it returns a promise, the sound waits for that. */
       on_play: { type: ParameterType.FUNCTION, default: () => {} },
     },
     data: {

@@ -34,7 +34,7 @@ var jsPsychSynthDichotic = (() => {
       on_load();
       await unlock(this.context, start);
       start.remove();
-      trial.on_play();
+      await trial.on_play();
 
       const playback = new Playback(this.context, [buffer]);
       const trace = new Trace(playback);

@@ -44,7 +44,7 @@ var jsPsychSynthIllusion = (() => {
       on_load();
       await unlock(this.context, button);
       Object.assign(button, { disabled: true, textContent: trial.submit_label });
-      trial.on_play();
+      await trial.on_play();
 
       const buffers = Array(trial.repetitions).fill(buffer);
       const playback = new Playback(this.context, buffers, { gap: trial.pause_s, delay: trial.countdown_s });

@@ -66,7 +66,7 @@ var jsPsychSynthIntonation = (() => {
         await unlock(this.context, start);
         start.remove();
       }
-      trial.on_play();
+      await trial.on_play();
 
       const delay = due - performance.now() / 1000;
       const playback = new Playback(this.context, buffers, { gap: trial.gap_s, delay });

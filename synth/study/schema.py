@@ -1,0 +1,94 @@
+"""The tables of a study's database, and how an older file is brought up to date."""
+
+import sqlite3
+
+from synth.errors import SynthError
+from synth.files import PathLike
+from synth.study.people import screen_out_repeats
+
+SCHEMA_VERSION = 2
+
+_VERSION_1 = """
+CREATE TABLE study (id TEXT NOT NULL, simulated INTEGER NOT NULL, design TEXT NOT NULL);
+CREATE TABLE consents (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);
+CREATE TABLE participants (
+    number INTEGER PRIMARY KEY,
+    token TEXT NOT NULL UNIQUE,
+    request TEXT NOT NULL UNIQUE,
+    consent INTEGER NOT NULL REFERENCES consents,
+    condition TEXT NOT NULL,
+    rank INTEGER NOT NULL,
+    person TEXT NOT NULL,
+    repeat INTEGER NOT NULL DEFAULT 0,
+    ids TEXT NOT NULL,
+    languages TEXT,
+    status TEXT NOT NULL DEFAULT 'started',
+    passed_checks INTEGER,
+    trials_planned INTEGER NOT NULL,
+    trials_done INTEGER NOT NULL DEFAULT 0,
+    started REAL NOT NULL,
+    last_seen REAL NOT NULL
+);
+CREATE TABLE plans (
+    participant INTEGER NOT NULL REFERENCES participants,
+    trial INTEGER NOT NULL,
+    stimulus TEXT NOT NULL,
+    PRIMARY KEY (participant, trial)
+);
+CREATE TABLE responses (
+    participant INTEGER NOT NULL,
+    trial INTEGER NOT NULL,
+    response TEXT NOT NULL,
+    saved REAL NOT NULL,
+    PRIMARY KEY (participant, trial),
+    FOREIGN KEY (participant, trial) REFERENCES plans
+);
+CREATE TABLE checks (
+    participant INTEGER NOT NULL REFERENCES participants,
+    name TEXT NOT NULL,
+    attempt INTEGER NOT NULL,
+    answers TEXT NOT NULL,
+    correct INTEGER NOT NULL,
+    passed INTEGER NOT NULL,
+    PRIMARY KEY (participant, name, attempt)
+);
+"""
+
+# revision: counts commits, so that a server notices an older copy in its file's place.
+# tab: the one page that may go on with a record. old_token: that of the browser which the record has left.
+# begun: that page has started the next step's sound. abandoned: an earlier page had started the next trial.
+_VERSION_2 = """
+CREATE TABLE revision (number INTEGER NOT NULL);
+INSERT INTO revision VALUES (0);
+ALTER TABLE participants ADD COLUMN tab TEXT NOT NULL DEFAULT '';
+ALTER TABLE participants ADD COLUMN old_token TEXT;
+ALTER TABLE participants ADD COLUMN begun INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE participants ADD COLUMN abandoned INTEGER NOT NULL DEFAULT 0;
+"""
+
+
+def schema_version(db: sqlite3.Connection, path: PathLike) -> int:
+    """The version of the schema, or 0 in a new file. A newer one than ours is refused."""
+    version = int(db.execute("PRAGMA user_version").fetchone()[0])
+    if version > SCHEMA_VERSION:
+        raise SynthError(
+            f"{path}: has schema {version}, and this version of synth reads {SCHEMA_VERSION}; upgrade synth"
+        )
+    return version
+
+
+def migrate(db: sqlite3.Connection, path: PathLike) -> None:
+    """Check the version of ``db``, and bring it up to ours within the caller's transaction."""
+    version = schema_version(db, path)
+    if version < 1:
+        _run(db, _VERSION_1)
+    if version < 2:
+        _run(db, _VERSION_2)
+        screen_out_repeats(db)
+        db.execute("PRAGMA user_version = 2")
+
+
+def _run(db: sqlite3.Connection, script: str) -> None:
+    """Unlike ``executescript``, this does not commit."""
+    for statement in script.split(";"):
+        db.execute(statement)
