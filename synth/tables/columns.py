@@ -16,8 +16,8 @@ from synth.tables.table import Table
 
 log = logging.getLogger(__name__)
 
-ONSET = ("onset", "onsets", "onset time", "note onset", "start", "start time", "time", "times", "timestamp")
-ONSET += ("timestamps", "frame time", "elapsed time")
+_CLOCK = ("time", "times", "timestamp", "timestamps", "frame time", "elapsed time")
+ONSET = ("onset", "onsets", "onset time", "note onset", "start", "start time", *_CLOCK)
 DURATION = ("duration", "durations", "dur", "note duration")
 OFFSET = ("offset", "offsets", "offset time", "note offset", "end", "end time")
 #: These are times only where they rise: ``t`` may be a temperature, and ``ms`` a reaction time.

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from statistics import mode
 
 from synth.errors import SynthError
@@ -28,6 +28,12 @@ _COMMA_NUMBER = re.compile(r"[+\-−]?(0|[1-9]\d*)(,\d+(e[+-]?\d+)?)?|nan|na|\"\
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 #: Not missing values, but they must not pass for a header either.
 _PLACEHOLDER = re.compile(r"[-–—.*]?|\?+|none|missing|true|false|n\.[ad]\.?|[<>] ?[a-z]+", re.IGNORECASE)
+#: Words that people put in place of a measurement, but that can also name a column.
+_REMARK = re.compile(
+    r"err(or)?|low|high|nd|bdl|lo[dq]|trace|overflow|invalid|undefined|unvoiced|silen(t|ce)|rest"
+    r"|(not?|below|above|about|approx\.?|under|over) .+",
+    re.IGNORECASE,
+)
 #: Names such as f0 or a1 are columns, unless other rows have notes too.
 _COLUMN_OR_NOTE = re.compile(r"[A-G][0-2]", re.IGNORECASE)
 
@@ -159,7 +165,8 @@ def _header_among(path: str, above: list[Row], usual: int, cells_below: int, del
         found.pop()
     if len(found) > 1:
         upper, (line, names) = found[-2][0], found[-1]
-        if not _is_title((upper, dict(above)[upper]), line, delimiter):
+        remark = line == upper + 1 and all(map(_REMARK.fullmatch, filter(None, names)))
+        if remark or not _is_title((upper, dict(above)[upper]), line, delimiter):
             raise SynthError(
                 f"{path}, line {line}: {names[0][:40]!r} may be the header, or a value that is no number; "
                 f"put a blank line after line {upper} if that is a title, or write a number or NaN here"
@@ -230,7 +237,10 @@ def _by_contents(path: str, data: bytes, lines: list[str], hints: Collection[str
         return _headed(path, data, delimiter, header)
     usual = mode(_extent(cells) for _, cells in reversed(rows))
     known = set(map(column_key, hints))
-    named = [row for row in rows if known.intersection(map(column_key, row[1][:50]))]
+    # Further down, a word such as "start" or "note" is a cell, and taking it for the header would lose rows.
+    opening = takewhile(lambda row: sum(map(bool, map(_NUMERIC.fullmatch, row[1][:50]))) < usual, rows)
+    wordy = (row for row in opening if row is rows[0] or not any(map(_NUMERIC.fullmatch, row[1][:50])))
+    named = [row for row in wordy if known.intersection(map(column_key, row[1][:50]))]
     if header := next((row for row in named if _extent(row[1]) >= usual), None):
         return _headed(path, data, delimiter, header)
     start = _first_data_row(rows, usual, delimiter)

@@ -57,8 +57,11 @@ def _track_column(table: Table) -> int | None:
     """The pitch column of a tracker, which says that it is one by the name f0 or a column of voicing."""
     judged = find_column(table, VOICING) is not None
     column = find_column(table, HERTZ + PITCH if judged else ("f0", "f0 hz", "pitch hz"))
+    if column is None:
+        return None
+    values = table.numbers(column)
     # An f0 that is centred on zero is in semitones or standard scores, and its low values are voiced.
-    return None if column is None or (np.abs(table.numbers(column) - 5) < 4.999).any() else column
+    return None if ((values > 0) & (values < 10)).any() else column
 
 
 def _unmeasured(table: Table, time: TimeColumn | None) -> set[int]:
@@ -86,7 +89,7 @@ def _measured(table: Table, time: TimeColumn | None, *, is_track: bool) -> tuple
         raise SynthError(f"{error}{choice}") from error
     if others := [table.header[position] for position in sorted(left_out - {time and time.position})]:
         log.info(f"{table.path}: left out {', '.join(others)} (time, row number or voicing)")
-    filled = ~np.isnan(values).all(axis=0)
+    filled = np.count_nonzero(~np.isnan(values), axis=0) > 0
     if filled.any() and not filled.all():
         log.warning(f"{table.path}: left out its empty columns ({', '.join(compress(names, ~filled))})")
         names, values = list(compress(names, filled)), values[:, filled]

@@ -171,7 +171,7 @@ class Table:
     def number(self, cell: str, line: int) -> float:
         """The number in a cell of ``line``, or NaN if it is missing."""
         try:
-            value = float(cell.replace(",", ".").replace("−", "-"))
+            value = float(cell.replace(",", ".").replace("−", "-").replace("．", "."))
             if not math.isinf(value) and "_" not in cell:
                 return value
         except ValueError:

@@ -73,6 +73,7 @@ def test_a_table_reads_the_same_however_it_was_saved(saved, text):
         (",0\n0,1.5\n1,2.5\n", [1.5, 2.5]),
         ("f0\n--undefined--\n220\n", [nan, 220]),
         ("7", [7]),
+        ("１．５\n２\n", [1.5, 2]),
         (" ".join(["1.25"] * 40_000), [1.25] * 40_000),
     ],
     ids=lambda value: str(value)[:20],
