@@ -11,7 +11,7 @@ from synth.arrays import Floats
 from synth.errors import SynthError
 from synth.intonation.cleaning import STEP, unbroken
 from synth.intonation.cubic import POINTS, REFERENCE_HZ, to_hz, to_semitones
-from synth.intonation.steps import equal_steps, level_steps
+from synth.intonation.steps import NOTE_PRICE, SHORTEST_NOTE_FRAMES, equal_steps, level_steps
 from synth.intonation.stimuli import TARGET, Cubic
 from synth.melody.melody import Melody
 from synth.melody.names import hz_to_midi
@@ -22,10 +22,6 @@ F0_LIMITS_HZ = (20, 5000)
 
 #: The MIDI number of the semitone reference.
 REFERENCE_PITCH = float(hz_to_midi(REFERENCE_HZ))
-
-#: What a further note must save when a track is read as notes, in squared semitones times frames.
-NOTE_PRICE = 5.0
-SHORTEST_NOTE_FRAMES = 8
 
 #: The movement within notes over that between them is 0 for level notes and 1 or more for a glide.
 #: Steadiness falls from 1 to 0 between these values.

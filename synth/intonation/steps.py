@@ -5,6 +5,10 @@ import numpy as np
 from synth.arrays import Floats, Ints
 from synth.jit import kernel
 
+#: What a further note must save when a track is read as notes, in squared semitones times frames.
+NOTE_PRICE = 5.0
+SHORTEST_NOTE_FRAMES = 8
+
 
 @kernel
 def equal_steps(times: Floats, values: Floats, count: int) -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -120,6 +121,55 @@ def test_real_leaps_stay():
     assert np.ptp(spoken(12.0 * (X > 0.5)).semitones) == pytest.approx(12)
     assert np.ptp(spoken(9 * excursion).semitones) == pytest.approx(9)
     assert np.ptp(spoken(12 * excursion, fix_octaves=False).semitones) == pytest.approx(12)
+
+
+def played(pitches, seconds, vibrato=0.0, step=0.01):
+    semitones = np.repeat(pitches, np.rint(np.ones(len(pitches)) * seconds / step).astype(int))
+    times = np.arange(len(semitones)) * step
+    return times, semitones + vibrato * np.sin(2 * np.pi * 5.5 * times)
+
+
+def cleaned(times, semitones):
+    return Contour.from_f0(times, 100 * 2 ** (semitones / 12)).semitones[1:-1]
+
+
+@pytest.mark.parametrize("leap", [12, -12, 11, 15, 19, 24])
+@pytest.mark.parametrize(("seconds", "vibrato"), [(0.09, 0), (0.14, 0), (0.14, 0.3), (0.3, 0.5), (0.45, 0)])
+@pytest.mark.parametrize("step", [0.005, 0.01])
+def test_the_leaps_of_a_tune_stay(leap, seconds, vibrato, step):
+    pitches = [leap, 0, 2, 4, 4 + leap, 4, 2, 0, 2, 2 + leap, 2, 0, leap]
+    track = cleaned(*played(pitches, seconds, vibrato, step))
+    middles = np.rint((np.arange(len(pitches)) + 0.5) * seconds * 100).astype(int)
+    np.testing.assert_allclose(track[middles], pitches, atol=vibrato + 0.01)
+
+
+def test_a_slip_within_a_note_is_undone_beside_a_real_leap():
+    times, right = played([0, 2, 14, 2, 4, 0], 0.5)
+    wrong = right + 12 * (abs(times - 2.25) < 0.07) - 12 * (abs(times - 0.52) < 0.025)
+    np.testing.assert_allclose(cleaned(times, wrong), right, atol=1e-9)
+
+
+def test_a_singer_leaps_over_a_consonant_but_never_within_a_frame():
+    times, steps = played([0, 2, 4, 4, 4, 2, 0, 2, 0], 0.4)
+    sung, note = np.convolve(steps, np.ones(9) / 9, "same"), (times >= 1.2) & (times < 1.6)
+    assert cleaned(times, sung + 12 * note).max() == pytest.approx(4)
+    voiced = (abs(times - 1.2) > 0.03) & (abs(times - 1.6) > 0.03)
+    assert cleaned(times[voiced], (sung + 12 * note)[voiced]).max() == pytest.approx(16)
+
+
+def test_a_speaker_may_start_an_octave_higher_after_a_pause():
+    reset = PHRASE + 13 * (X > 0.8)
+    assert cleaned(1.2 * X + 0.4 * (X > 0.8), reset).max() == pytest.approx(reset.max(), abs=0.2)
+
+
+def test_recordings_that_differ_in_their_leaps_differ(tmp_path):
+    tunes = {"leap": [0, 2, 4, 16, 4, 2, 0, 2, 14, 2, 0], "level": [0, 2, 4, 4, 4, 2, 0, 2, 2, 2, 0]}
+    for name, pitches in tunes.items():
+        _, semitones = played(pitches, 0.15, step=1 / 16000)
+        phase = 2 * np.pi * np.cumsum(220 * 2 ** (semitones / 12)) / 16000
+        soundfile.write(tmp_path / f"{name}.wav", 0.3 * np.sin(phase) + 0.1 * np.sin(2 * phase), 16000)
+    assert alike(tmp_path / "leap.wav", tmp_path / "level.wav") < 0.6
+    assert alike(tmp_path / "leap.wav", tune(np.add(tunes["leap"], 57), 0.15)) > 0.9
 
 
 def test_gaps_are_bridged_and_strays_dropped():
