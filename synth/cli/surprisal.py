@@ -37,6 +37,7 @@ def _summary(out: Path | None, reports: list["SurprisalReport"]) -> Iterator[str
         statistics = [present.mean(), present.max()] if len(present) else [None, None]
         return [
             report.source,
+            ", ".join(report.series.features),
             len(bits),
             *statistics,
             None if change is None else change + 1,
@@ -44,7 +45,7 @@ def _summary(out: Path | None, reports: list["SurprisalReport"]) -> Iterator[str
         ]
 
     yield from columns(
-        ["source", "values", "mean bits", "peak bits", "change at", "prior"], map(row, reports)
+        ["source", "features", "values", "mean bits", "peak bits", "change at", "prior"], map(row, reports)
     )
     yield f"Wrote {out}" if out else "For every note's values, add --out FILE.csv or --json."
 
@@ -93,8 +94,9 @@ def command(
     entropy: Annotated[bool, Option("--entropy", help="Add the entropy of each prediction.")] = False,
     beliefs: Annotated[bool, Option("--beliefs", help="Add the full belief matrix (JSON and .mat).")] = False,
     threshold: Annotated[
-        float, Option(metavar="P", help="Change probability that counts as a change.")
-    ] = 0.5,
+        float | None,
+        Option(metavar="P", help="Change probability that counts as a change. Default: test the values."),
+    ] = None,
     part: Part = None,
     notes_per_second: Annotated[
         float | None, Option(metavar="N", help="Time the notes at this even rate.")

@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from synth.arrays import Floats
 from synth.drex import engine, moments
+from synth.drex.change import find_change, without_rounding_errors
 from synth.drex.filter import Filter, Steps
 from synth.drex.layout import WORKINGS, Features, padded
 from synth.drex.model import HAZARD, MAX_MAGNITUDE, Layout, Model, as_table
@@ -39,8 +40,11 @@ class Result(Steps):
     ``prior_length`` is how many of the first observations fed the prior. ``entropy`` (time × feature),
     ``predictive`` (for each feature, time × point) and ``beliefs`` are None unless asked for. Row t of
     ``beliefs`` holds the beliefs after t observations, newest first, so that a column is a context length.
+    ``modelled`` has the observations, as logarithms where log-normal, and ``noise`` each feature's noise.
     """
 
+    modelled: Floats
+    noise: Floats
     final_beliefs: Floats
     priors: list[Prior]
     prior_length: int
@@ -48,11 +52,21 @@ class Result(Steps):
     predictive: list[Floats] | None
     beliefs: Floats | None
 
-    def first_change(self, threshold: float = 0.5) -> int | None:
-        """The decision: the first step whose change probability is above ``threshold``, or None."""
+    def first_change(self, threshold: float | None = None) -> int | None:
+        """The first step after the values changed in level or spread, or None if they show no change.
+
+        With a ``threshold`` it is the authors' decision: the first step whose change probability is above
+        it. That comes sooner or later in any sequence, unless the hazard suits its length.
+        """
+        if threshold is None:
+            return self._tested_change
         check_range("threshold", threshold, 0, 1)
         above = self.change_probability > threshold
         return int(above.argmax()) if above.any() else None
+
+    @cached_property
+    def _tested_change(self) -> int | None:
+        return find_change(without_rounding_errors(self.modelled, self.noise))
 
 
 def _seconds_per_step(model: Model, layout: Layout, steps: int, points: int) -> float:
@@ -77,13 +91,13 @@ def run(
     ``points`` gives, for each feature, where to evaluate :meth:`Filter.density`. Memory is linear in the
     length unless ``beliefs`` asks for their full matrix.
 
-    >>> run([0, 1, 0, 1, 0, 1, 0, 1, 9, 8, 9, 8], Model(D=1)).first_change()
-    9
+    >>> run([0, 1] * 10 + [9, 8] * 10, Model(D=1)).first_change()
+    20
     """
     model, table = model or Model(), as_table(values)
     steps, width = table.shape
     layout = model.layout(width)
-    layout.prepare(table)
+    modelled = layout.prepare(table)
     if isinstance(model.hazard, tuple) and len(model.hazard) != steps:
         raise SynthError(f"hazard has {len(model.hazard)} values for {steps} steps: give one, or one each")
     if not steps:
@@ -132,6 +146,8 @@ def run(
             report_progress("Observing", state.time, steps)
     return Result(
         **outputs,
+        modelled=modelled,
+        noise=np.sqrt(layout.features["noise_variance"]),
         final_beliefs=state.beliefs,
         priors=state.priors,
         prior_length=prior_length,

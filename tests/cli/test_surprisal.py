@@ -8,6 +8,7 @@ from scipy.io import loadmat
 
 import synth
 from synth.drex import Model, estimate_priors
+from synth.errors import BatchError
 from synth.melody.midi import midi_bytes
 
 VECTORS = json.loads((Path(__file__).parents[1] / "drex" / "drex-vectors.json").read_text())
@@ -184,3 +185,53 @@ def test_the_pandas_table_is_the_csv_file(tmp_path, tune):
     table = synth.surprisal_table([tmp_path / tune, tmp_path / "x.csv"], out=tmp_path / "out.csv")
     flags = dict.fromkeys(["change_detected", "in_prior"], bool)
     pd.testing.assert_frame_equal(table, pd.read_csv(tmp_path / "out.csv", dtype=flags))
+
+
+def test_noise_has_no_change_unless_a_threshold_is_given(cli):
+    noise = np.random.default_rng(0).normal(size=300)
+    np.savetxt("noise.txt", noise)
+    np.savetxt("shift.txt", noise + np.repeat([0, 5], [200, 100]))
+    steady, shifted = cli("surprisal", "noise.txt", "shift.txt", "--json").json
+    assert (steady["first_change"], shifted["first_change"]) == (None, 200)
+    assert (sum(steady["change_detected"]), sum(shifted["change_detected"])) == (0, 100)
+    (authors,) = cli("surprisal", "noise.txt", "--threshold", "0.5", "--json").json
+    assert authors["change_probability"] == steady["change_probability"]
+    assert authors["first_change"] == np.flatnonzero(np.array(steady["change_probability"]) > 0.5)[0]
+
+
+def test_the_summary_names_the_features(cli, tune):
+    header, row, _ = cli("surprisal", tune, "--feature", "pitch,ioi").out.splitlines()
+    assert row[header.index("features") :].startswith("pitch, ioi ")
+
+
+@pytest.fixture
+def book(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("set").mkdir()
+    for path in ("book.abc", "set/book.abc"):
+        Path(path).write_text("X:1\nK:C\nCDEFGABc\n\nX:2\nK:C\ncBAGEFDC\n")
+    np.savetxt("z.txt", PITCHES)
+    np.savetxt("set/z.txt", PITCHES)
+
+
+def test_results_come_in_the_order_given(book, tune):
+    melody = synth.Melody.isochronous(PITCHES, source="mine")
+    inputs = ["book.abc", "z.txt", melody, tune, "z.txt", tune, "book.abc#tune=1", "set", "chorales/7"]
+    expected = ["book.abc#tune=1", "book.abc#tune=2", "z.txt", "mine", tune, "z.txt", tune, "book.abc#tune=1"]
+    expected += [str(Path("set", name)) for name in ("book.abc#tune=1", "book.abc#tune=2", "z.txt")]
+    expected += ["chorales/7"]
+    assert [report.source for report in synth.surprisal_reports(inputs)] == expected
+    assert synth.surprisal_table(inputs).query("note == 1")["source"].tolist() == expected
+
+
+def test_every_input_has_a_result_or_a_failure_in_the_order_given(book):
+    for name in ("a.csv", "b.csv"):
+        Path(name).write_text("loudness\n1\n3\n2\n5\n")
+    with pytest.raises(BatchError) as raised:
+        synth.surprisal_reports(["a.csv", "book.abc", "gone.mid", "b.csv", "z.txt"], prior="chorales")
+    assert [str(failure).split(":")[0] for failure in raised.value.failures] == ["a.csv", "gone.mid", "b.csv"]
+    assert [report.source for report in raised.value.results] == [
+        "book.abc#tune=1",
+        "book.abc#tune=2",
+        "z.txt",
+    ]

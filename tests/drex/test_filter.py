@@ -198,7 +198,7 @@ def test_the_prior_of_the_others_holds_nothing_of_the_sequence():
 
 def test_a_planted_change_is_found():
     x = np.random.default_rng(0).normal(size=40) + np.repeat([0, 12], [30, 10])
-    assert run(x, Model(D=1, hazard=1e-4)).first_change() in (30, 31)
+    assert run(x, Model(D=1, hazard=1e-4)).first_change(0.5) in (30, 31)
 
 
 def test_a_long_run_is_announced_before_it_starts(caplog, monkeypatch):

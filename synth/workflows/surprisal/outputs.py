@@ -33,13 +33,16 @@ _OWN_COLUMNS = {
 
 @dataclass(frozen=True, eq=False)
 class SurprisalReport:
-    """D-REX's ``result`` for one input. ``prior_from`` says where the prior came from."""
+    """D-REX's ``result`` for one input. ``prior_from`` says where the prior came from.
+
+    ``threshold`` is None unless changes are decided by the change probability.
+    """
 
     series: Series
     model: Model
     result: Result
     prior_from: str
-    threshold: float
+    threshold: float | None
 
     @property
     def source(self) -> str:

@@ -2,11 +2,11 @@
 
 import logging
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache, partial
-from itertools import groupby
 from typing import Any
 
 from synth.drex import Model, estimate_priors
@@ -15,6 +15,8 @@ from synth.errors import BatchError, SynthError, check_choice
 from synth.files import PathLike
 from synth.jsonio import read_json
 from synth.melody import Melody
+from synth.melody.corpus import melody_files
+from synth.melody.named import definitions
 from synth.parallel import attempt, divide
 from synth.workflows.surprisal.inputs import Reader, Series, is_collection
 
@@ -74,7 +76,7 @@ def _pooled(members: Sequence[Job], pool: Sequence[Series], name: str) -> Iterat
         others = list(priors_from_others(values, model)) if values[1:] else []
         whole = estimate_priors(values, model)
     except SynthError as error:
-        yield SynthError(f"{name}: as a prior: {error}")
+        yield from (SynthError(f"{job.series.source}: with {name} as a prior: {error}") for job in members)
         return
     numbers = {contents: i for i, contents in enumerate(distinct)}
     places = {_names(series)[0]: numbers[series.values.tobytes()] for series in pool}
@@ -85,7 +87,9 @@ def _pooled(members: Sequence[Job], pool: Sequence[Series], name: str) -> Iterat
         elif others:
             yield Job(job.series, model, others[place], f"the {len(values) - 1} others in {name}")
         else:
-            yield SynthError(f"{name}: cannot be its own prior; use --prior self, or name other melodies")
+            yield SynthError(
+                f"{job.series.source}: cannot be its own prior; use --prior self, or name other melodies"
+            )
 
 
 def _own(model_for: Callable[[tuple[str, ...]], Model], series: Series) -> Job:
@@ -115,10 +119,8 @@ def _with_priors(jobs: list[Job], pool: list[Job], name: str) -> Iterator[Job | 
         if alike := [job.series for job in pool if job.series.kind == features]:
             yield from _pooled(members, alike, name)
         else:
-            yield SynthError(
-                f"{name}: has no {', '.join(features)} for the prior of {members[0].series.source}; "
-                "choose the features with --feature"
-            )
+            cause = f"{name} has no {', '.join(features)} for its prior; choose the features with --feature"
+            yield from (SynthError(f"{job.series.source}: {cause}") for job in members)
 
 
 def _with_folder_priors(jobs: list[Job], name: str) -> Iterator[Job | SynthError]:
@@ -131,10 +133,49 @@ def _with_folder_priors(jobs: list[Job], name: str) -> Iterator[Job | SynthError
             yield job
 
 
+def places(sources: Iterable[PathLike | Melody]) -> Callable[[object], int]:
+    """From a name or a failure to the place of the source that it begins with. Any other comes last."""
+    names = [source.source if isinstance(source, Melody) else os.fspath(source) for source in sources]
+    first = {name.rstrip("/\\"): place for place, name in reversed(list(enumerate(names)))}
+
+    def place_of(named: object) -> int:
+        text = str(named)
+        beginnings = [text[: end.start()] for end in re.finditer(r"[#:,/\\]|$", text)]
+        return next((first[name] for name in reversed(beginnings) if name in first), len(names))
+
+    return place_of
+
+
+def _batches(sources: Iterable[PathLike | Melody]) -> Iterator[PathLike | list[PathLike | Melody]]:
+    """Each collection, and lists of the other sources, within which a result's name tells its source."""
+    files: dict[str, PathLike | Melody] = {}
+    for source in sources:
+        file = None if isinstance(source, Melody) else os.fspath(source).partition("#")[0]
+        if files and (file is None or file in files or is_collection(source)):
+            yield list(files.values())
+            files = {}
+        if isinstance(source, Melody):
+            yield [source]
+        elif is_collection(source):
+            yield source
+        else:
+            files[str(file)] = source
+    if files:
+        yield list(files.values())
+
+
+def _in_order(jobs: list[Job], batch: PathLike | list[PathLike | Melody]) -> list[Job]:
+    """The jobs of a batch in the order of its files. A file's tunes, and a corpus, keep their own."""
+    if len(jobs) < 2 or (not isinstance(batch, list) and batch in definitions()):
+        return jobs
+    place_of = places(batch if isinstance(batch, list) else melody_files(batch))
+    return sorted(jobs, key=lambda job: place_of(job.series.source))
+
+
 def plan(
     reader: Reader, sources: list[PathLike | Melody], options: Mapping[str, Any], prior: PathLike | None
 ) -> tuple[list[Job], list[SynthError]]:
-    """The jobs for ``sources``, and what could not be read. ``prior`` is a source, "self", or None."""
+    """The jobs for ``sources``, in order, and the failures. ``prior`` is a source, "self", or None."""
     if not sources:
         raise SynthError("there is no input: name a melody, a table or a folder")
     pool = None
@@ -142,21 +183,17 @@ def plan(
         pool, spoilt = _jobs(reader, prior if is_collection(prior) else [prior], options)
         if spoilt:
             raise BatchError(spoilt, [])
-    batches: list[Any] = []
-    for collections, group in groupby(sources, is_collection):
-        members = list(group)
-        batches += members if collections else [members]
-    outcomes: list[Job | SynthError] = []
-    for batch in batches:
+    work, failures = [], []
+    for batch in _batches(sources):
         try:
-            jobs, failures = _jobs(reader, batch, options)
+            jobs, unread = _jobs(reader, batch, options)
         except SynthError as error:
-            jobs, failures = [], [error]
-        outcomes += failures
+            jobs, unread = [], [error]
+        without_prior: list[SynthError] = []
         if pool is not None:
-            outcomes += _with_priors(jobs, pool, str(prior))
+            jobs, without_prior = divide(_with_priors(jobs, pool, str(prior)))
         elif prior is None and not isinstance(batch, list):
-            outcomes += _with_folder_priors(jobs, str(batch))
-        else:
-            outcomes += jobs
-    return divide(outcomes)
+            jobs, without_prior = divide(_with_folder_priors(jobs, str(batch)))
+        work += _in_order(jobs, batch)
+        failures += unread + without_prior
+    return work, failures

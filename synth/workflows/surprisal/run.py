@@ -14,7 +14,7 @@ from synth.parallel import conclude, run_batch
 from synth.tables import read_table
 from synth.workflows.surprisal.inputs import Reader
 from synth.workflows.surprisal.outputs import FORMATS, SurprisalReport, to_frame, write_reports
-from synth.workflows.surprisal.plan import Inputs, Job, plan, read_params
+from synth.workflows.surprisal.plan import Inputs, Job, places, plan, read_params
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,7 @@ _MAX_PLOTTED_FEATURES = 12
 
 
 def _run(
-    job: Job, *, prior_length: int | None, entropy: bool, beliefs: bool, threshold: float
+    job: Job, *, prior_length: int | None, entropy: bool, beliefs: bool, threshold: float | None
 ) -> SurprisalReport:
     try:
         result = run(
@@ -55,7 +55,7 @@ def surprisal_reports(
     params: PathLike | None = None,
     entropy: bool = False,
     beliefs: bool = False,
-    threshold: float = 0.5,
+    threshold: float | None = None,
     part: int | str | None = None,
     notes_per_second: float | None = None,
     out: PathLike | None = None,
@@ -70,14 +70,16 @@ def surprisal_reports(
     for each sequence's own first half (or first ``prior_length`` values), or a file, folder or corpus. By
     default a folder's or corpus's sequences each get the prior of the others, and any other input its own.
     ``options`` are those of :class:`synth.drex.Model`, and win over those in the JSON file ``params``;
-    ``hazard`` may also be a file with one value for each step.
+    ``hazard`` may also be a file with one value for each step. Changes are found by a test of the values, or
+    with a ``threshold`` where the change probability first passes it. Reports are in the order of the inputs.
     """
     names = tuple(name.strip() for name in (features.split(",") if isinstance(features, str) else features))
     if len({name.lower() for name in names}) < len(names):
         raise SynthError("--feature names one feature twice: name each once")
     if prior_length is not None:
         check_range("prior-length", prior_length, 2)
-    check_range("threshold", threshold, 0, 1)
+    if threshold is not None:
+        check_range("threshold", threshold, 0, 1)
     if notes_per_second is not None:
         check_range("notes-per-second", notes_per_second, 0.01, 1e6)
     sources = [inputs] if isinstance(inputs, str | os.PathLike | Melody) else list(inputs)
@@ -132,7 +134,7 @@ def surprisal_reports(
 
         for report, path in zip(reports, _figure_paths(plot, len(reports)), strict=True):
             save_figure(figure_of(report), path, force=force)
-    return conclude(reports, failures + unfinished)
+    return conclude(reports, sorted(failures + unfinished, key=places(sources)))
 
 
 def surprisal_table(inputs: Inputs, **options: Any) -> "pd.DataFrame":
