@@ -12,7 +12,7 @@ import jinja2
 from synth.errors import SynthError
 from synth.files import check_free, write_text
 from synth.study.database import database_path, has_data, snapshot
-from synth.study.definition import SETTINGS_FILE, STIMULI_FOLDER, Study, assemble
+from synth.study.definition import SETTINGS_FILE, STIMULI_FOLDER, Study, as_in_manifest, assemble
 from synth.study.manifest import MANIFEST, Row
 from synth.study.settings import parse_settings
 
@@ -59,6 +59,7 @@ def publish(
         [name.strip() for name in conditions or ()] or dict.fromkeys(row.get("condition", "") for row in rows)
     )
     if task == "dichotic":
+        groups = as_in_manifest(groups, rows)
         sizes = [len({row["melody"] for row in rows if row["condition"] == name}) for name in groups]
         count = max(min(filter(None, sizes), default=0), 2)
     else:

@@ -1,6 +1,7 @@
 """A study folder: ``study.toml``, and ``stimuli/`` with its ``manifest.csv``."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from synth.errors import SynthError
 from synth.files import PathLike, read_bytes
 from synth.study.manifest import MANIFEST, Row, check_pairs, read_manifest
 from synth.study.settings import DichoticTrials, IllusionTrials, Settings, read_settings
+from synth.tables import name_key
 
 SETTINGS_FILE = "study.toml"
 STIMULI_FOLDER = "stimuli"
@@ -46,10 +48,18 @@ def load_study(folder: PathLike) -> Study:
     return assemble(folder, settings, rows)
 
 
+def as_in_manifest(conditions: Iterable[str], rows: list[Row]) -> list[str]:
+    """``conditions`` as the manifest's ``rows`` spell them. One that they lack stays as it is."""
+    spellings = {name_key(row["condition"]): row["condition"] for row in rows}
+    return [spellings.get(name_key(name), name) for name in conditions]
+
+
 def assemble(folder: Path, settings: Settings, rows: list[Row]) -> Study:
     """The study that ``settings`` makes of a manifest's ``rows``, if they can fill its trials."""
     options, path = settings.trials, folder / SETTINGS_FILE
     if isinstance(options, DichoticTrials):
+        options = options.model_copy(update={"conditions": as_in_manifest(options.conditions, rows)})
+        settings = settings.model_copy(update={"trials": options})
         for condition in options.conditions:
             count = len({row["melody"] for row in rows if row["condition"] == condition})
             if not count:

@@ -88,6 +88,13 @@ def test_conditions_fill_evenly_and_replace_failures_and_dropouts(folder, monkey
         assert [store.enrol().condition for _ in range(2)] == ["control", "control"]
 
 
+def test_a_condition_may_be_named_in_another_case(folder):
+    edit(folder, conditions=["Short", "LONG", "short"])
+    assert load_study(folder).conditions == ["short", "long"]
+    made = new_study("dichotic", folder.with_name("b"), stimuli=folder / "stimuli", conditions="Long")
+    assert (made.conditions, made.trials) == (["long"], 8)
+
+
 def test_whoever_replaces_a_dropout_is_dealt_the_same_stimuli(folder, monkeypatch):
     edit(folder, melodies=2, conditions=["short"])
     monkeypatch.setattr("synth.study.allocation.IDLE_S", -IDLE_S)
