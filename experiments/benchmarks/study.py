@@ -48,6 +48,7 @@ class Crowd:
     sounds: int
     saves: list[float] = field(default_factory=list)
     loads: list[float] = field(default_factory=list)
+    numbers: dict[str, int] = field(default_factory=dict)
 
     def take_part(self, port: int, together: Barrier) -> None:
         headers = {"Content-Type": "application/json"}
@@ -70,10 +71,12 @@ class Crowd:
             consent = {"consent": True, "terms": terms, "request": secrets.token_hex(16)}
             token = json.loads(call("POST", "participants", consent))["token"]
             headers |= {"Authorization": f"Bearer {token}", "X-Tab": tab}
-            with snapshot(database_path(self.folder), brief=True) as db:
-                (listener,) = db.execute(
-                    "SELECT number FROM participants WHERE token = ?", [token]
-                ).fetchone()
+            # One thread reads for all. A reader that waits its turn among 300 threads would hold up commits.
+            if together.wait(600) == 0:
+                with snapshot(database_path(self.folder)) as db:
+                    self.numbers = dict(db.execute("SELECT token, number FROM participants"))
+            together.wait(600)
+            listener = self.numbers[token]
             step = json.loads(call("PUT", "tab", {"tab": tab}))
             while step["step"] == "check":
                 path = f"checks/{step['name']}/1"
