@@ -13,8 +13,8 @@ from music21.corpus import chorales, getWork
 from synth.errors import SynthError
 from synth.files import shipped
 from synth.melody import Melody
+from synth.melody.corpus import load_melody
 from synth.melody.named import definitions
-from synth.melody.read import read_melody
 from synth.tables import write_csv
 
 NOTES = range(50, 65)
@@ -30,7 +30,7 @@ def sopranos() -> Iterator[tuple[str, Melody]]:
         found = getWork(name, fileExtensions=("mxl", "xml"))
         path = min(found, key=lambda path: len(path.name)) if isinstance(found, list) else found
         try:
-            melody = read_melody(path, part="soprano")
+            melody = load_melody(path, part="soprano")
         except SynthError as error:
             print(f"left out {error}")
             continue

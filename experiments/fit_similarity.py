@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from synth.intonation import training
+from synth.intonation import cross_validation
 from synth.intonation.analysis import judgements
 from synth.intonation.measures import MEASURES
 from synth.intonation.model import FEATURES
 from synth.intonation.ratings import read_ratings
+from synth.intonation.train import train_similarity
 from synth.learn.folds import grouped_folds
 from synth.learn.models import SHIPPED, load_model, save_model
-from synth.workflows.training.similarity import train_similarity
 
 SEEDS = range(5)
 CREDIT = "Ratings from Klaus Frieler's repository klausfrieler/similarity_hunt"
@@ -37,25 +37,27 @@ def write_model(path: Path) -> None:
 def evaluate(path: Path) -> None:
     table = read_ratings(path)
     answers = judgements(table.listener, table.a, table.b, table.rating / 10, scale=False)
-    measures = training.measure_answers(table, answers, register=False)
-    heard = training.well_rated_means(answers, answers.similarity)
+    measures = cross_validation.measure_answers(table, answers, register=False)
+    heard = cross_validation.well_rated_means(answers, answers.similarity)
     print(f"Each measure alone, r with the mean ratings of {len(heard)} well-rated pairs:")
     for name in FEATURES:
-        alone = training.well_rated_means(answers, measures[:, MEASURES.index(name)])
+        alone = cross_validation.well_rated_means(answers, measures[:, MEASURES.index(name)])
         print(f"  {name:20} {-stats.pearsonr(alone, heard).statistic:.2f}")
-    well_rated = np.bincount(answers.pair)[answers.pair] >= training.WELL_RATED
+    well_rated = np.bincount(answers.pair)[answers.pair] >= cross_validation.WELL_RATED
     for title, rows in [("all pairs", answers.pair >= 0), ("the well-rated pairs only", well_rated)]:
         print(f"Fitted on {title}; mean (lowest, highest) over {len(SEEDS)} draws of ten folds:")
         runs = []
         for seed in SEEDS:
-            folds = grouped_folds(table.groups(answers.pair)[rows], training.FOLDS, seed=seed)
+            folds = grouped_folds(table.groups(answers.pair)[rows], cross_validation.FOLDS, seed=seed)
             runs.append(
-                training.cross_validate(training.METHODS, measures[rows], answers[rows], folds, seed=seed)
+                cross_validation.cross_validate(
+                    cross_validation.METHODS, measures[rows], answers[rows], folds, seed=seed
+                )
             )
-        for method in training.METHODS:
-            found = [training.performance(run[method], answers[rows]) for run in runs]
+        for method in cross_validation.METHODS:
+            found = [cross_validation.performance(run[method], answers[rows]) for run in runs]
             pair_r = [each.pair_r for each in found]
-            first = training.well_rated_means(answers[rows], runs[0][method].similarity)
+            first = cross_validation.well_rated_means(answers[rows], runs[0][method].similarity)
             low, high = stats.pearsonr(first, heard).confidence_interval()
             print(
                 f"  {method:13} pair r {np.mean(pair_r):.3f} ({min(pair_r):.3f}, {max(pair_r):.3f}); "

@@ -13,14 +13,14 @@ import numpy as np
 from scipy import stats
 
 import synth
-from synth.compose.codebook import Codebooks
-from synth.compose.continuation import Continuation, continue_melody
-from synth.compose.matched import match
-from synth.compose.recipe import SEARCHES, Recipe
-from synth.compose.target import TARGET_TOLERANCE
 from synth.parallel import map_jobs
 from synth.plots.figure import BLUE, new_figure, save_figure, tidy
-from synth.plots.generation import conditions_figure
+from synth.search.codebook import Codebooks
+from synth.search.continuation import Continuation, continue_melody
+from synth.search.matched import match
+from synth.search.recipe import SEARCHES, Recipe
+from synth.search.target import TARGET_TOLERANCE
+from synth.stimuli.figures import conditions_figure
 
 ORDERS = (1, 2, 3, 5, 8, 10)
 FLOORS = (0, 0.5, 0.6, 0.7, 0.8)

@@ -11,8 +11,8 @@ import numpy as np
 from synth.arrays import Bools, Floats
 from synth.learn.classifiers import fit_classifier
 from synth.learn.examples import Controls, Examples
-from synth.learn.selection import Objective, search
-from synth.learn.training import compare
+from synth.learn.nested_validation import compare
+from synth.learn.selection import SubsetScorer, search
 
 NAMES = tuple(f"f{i}" for i in range(33))
 KIND = "logistic"
@@ -50,7 +50,7 @@ def bias(effect: float, seed: int) -> list[float]:
 
 def reach(breadth: int, seed: int) -> list[float]:
     data = examples(seed, 0.3)
-    objective = Objective(data, Controls(), seed=seed)
+    objective = SubsetScorer(data, Controls(), seed=seed)
     scores = search(
         lambda s: objective.evaluate({KIND: s}).score, range(33), max_features=10, breadth=breadth
     )

@@ -13,13 +13,13 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
-from synth.audio.sound import read_sound
+from synth.audio.inputs import read_sound
 from synth.files import files_in
 from synth.intonation.contour import Contour
+from synth.intonation.similarity import similarity_pairs
 from synth.intonation.stimuli import TIMES, f0_of, random_contours, speak
 from synth.seeds import stream
 from synth.transcription.tracks import track
-from synth.workflows.similarity import similarity_pairs
 
 SECONDS = 3
 MIN_VOICED_FRAMES = 50

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from synth.melody.names import midi_to_hz
+from synth.pitches import midi_to_hz
 from synth.tables import write_csv
 
 RATE = 16_000

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.signal import find_peaks
 
 from synth.arrays import Floats
-from synth.audio.sound import read_sound
+from synth.audio.inputs import read_sound
 from synth.files import files_in
 from synth.intonation.cubic import GRID, stylise, to_semitones
 from synth.transcription.tracks import track

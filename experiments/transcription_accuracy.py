@@ -16,16 +16,17 @@ import numpy as np
 import parselmouth
 import pretty_midi
 
+from synth.audio.inputs import read_sound
 from synth.audio.render import render_melody
-from synth.audio.sound import Sound, read_sound
+from synth.audio.sound import Sound
 from synth.files import files_in
 from synth.melody import Melody
 from synth.melody.corpus import load_corpus, load_melody
-from synth.melody.names import midi_to_hz
+from synth.pitches import midi_to_hz
+from synth.stimuli.generate import generate
+from synth.transcription.autotune import autotune
 from synth.transcription.notes import note_contours, notes_from
 from synth.transcription.tracks import STEP, Tracks, track
-from synth.workflows.generation.generate import generate
-from synth.workflows.transcription.autotune import autotune
 
 TARGET = 0.95
 INSTRUMENTS = {"violin": 40, "clarinet": 71}

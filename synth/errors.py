@@ -6,7 +6,10 @@ from typing import Any
 
 
 class SynthError(Exception):
-    """Something the user can put right. The message is one line: the file or value, the cause, the cure."""
+    """Something the user can put right. The message is one line: the file or value, the cause, the cure.
+
+    It names a parameter in single backticks, as `max_leap` or `force=True`. The command line shows its flag.
+    """
 
 
 class BatchError(SynthError):
@@ -28,7 +31,17 @@ def check_range(name: str, value: float, low: float, high: float = math.inf) -> 
         raise SynthError(f"{name} cannot be {value}: use {allowed}")
 
 
+def suggestion(word: object, known: Collection[str]) -> str:
+    """A question that offers the one of ``known`` that ``word`` is a typo of, or nothing."""
+    from difflib import get_close_matches
+
+    spellings = {name.casefold(): name for name in known}
+    close = get_close_matches(str(word).casefold(), spellings, n=1)
+    return f"did you mean {spellings[close[0]]!r}?" if close else ""
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     """Refuse an option that is not one of ``choices``."""
     if value not in choices:
-        raise SynthError(f"{name} cannot be {value!r}: use one of {', '.join(choices)}")
+        cures = [f"use one of {', '.join(choices)}", suggestion(value, choices)]
+        raise SynthError(f"{name} cannot be {value!r}: {'; '.join(filter(None, cures))}")

@@ -7,11 +7,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from synth.errors import SynthError
+from synth.errors import SynthError, check_choice
 
 PathLike = str | os.PathLike[str]
 
 PARTIAL_SUFFIX = ".part"
+TEXT_SUFFIXES = frozenset({".txt", ".csv", ".tsv"})
+FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
 
 _unfinished: set[Path] = set()
 
@@ -51,16 +53,6 @@ def files_in(folder: PathLike, suffixes: Collection[str]) -> list[Path]:
     return sorted(sorted(found), key=natural_order)
 
 
-def expand(inputs: PathLike | Iterable[PathLike], suffixes: Collection[str]) -> list[str]:
-    """Replace each folder among ``inputs`` by its files. Everything else passes through as it was given."""
-    names = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    return [
-        os.fspath(source)
-        for name in names
-        for source in (files_in(name, suffixes) if Path(name).is_dir() else [name])
-    ]
-
-
 def read_bytes(path: PathLike, *, limit: int) -> bytes:
     """The contents of a user's file, which must be neither empty nor larger than ``limit`` bytes."""
     try:
@@ -84,8 +76,15 @@ def check_free(*paths: PathLike | None, force: bool) -> None:
                 f"{path}: is a {'folder' if path.is_dir() else 'device'}; give the name of a file"
             )
         if path.exists() and not force:
-            raise SynthError(f"{path}: exists already; choose another name, or replace it with --force")
+            raise SynthError(f"{path}: exists already; choose another name, or replace it with `force=True`")
         check_folder(path.parent)
+
+
+def check_output(path: PathLike | None, suffixes: Collection[str], *, force: bool) -> None:
+    """As :func:`check_free`, for an output that may be left out, and must have one of ``suffixes``."""
+    if path is not None:
+        check_choice(f"{path}: the extension", Path(path).suffix.lower(), suffixes)
+        check_free(path, force=force)
 
 
 def check_folder(folder: PathLike) -> None:

@@ -5,8 +5,10 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
@@ -20,8 +22,8 @@ Result = TypeVar("Result")
 #: Told (label, done, total) as a batch goes on. The command line draws its progress bars from this.
 progress_listener: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("progress", default=None)
 
-# A worker process takes about half a second and 150 MB to start.
-_SECONDS_A_WORKER = 1.5
+# Worker processes take about a second and 150 MB each to start, so less work than this does not repay them.
+_PATIENCE_S = 1.5
 
 _on_cluster: ContextVar[bool] = ContextVar("on_cluster", default=False)
 
@@ -37,14 +39,8 @@ def worker_count(jobs: int | None) -> int:
     """How many workers ``jobs`` asks for: every core that this process may use, if it is None."""
     if jobs is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    check_range("jobs", jobs, 1, 1024)
+    check_range("`jobs`", jobs, 1, 1024)
     return jobs
-
-
-def workers_worth(seconds: float, jobs: int | None) -> int:
-    """``jobs``, or where that is left open, as many processes as this many seconds of work repay starting."""
-    workers = worker_count(jobs)
-    return min(workers, max(int(seconds / _SECONDS_A_WORKER), 1)) if jobs is None else workers
 
 
 @cache
@@ -92,10 +88,7 @@ def _shielding_children() -> Iterator[None]:
         return
     from multiprocessing import resource_tracker
 
-    from joblib.externals.loky.backend import resource_tracker as loky_tracker
-
-    resource_tracker.ensure_running()  # Starting either of these would lift the mask.
-    loky_tracker.ensure_running()
+    resource_tracker.ensure_running()  # Starting it would lift the mask.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
@@ -103,34 +96,69 @@ def _shielding_children() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
+@contextmanager
 def _spread(
     function: Callable[[Item], Result], items: Sequence[Item], workers: int, threads: bool
-) -> Iterator[Result]:
-    from concurrent.futures import BrokenExecutor
-
+) -> Iterator[Iterator[Result]]:
+    """Set workers going on ``items``. Leaving the block abandons what they have not done."""
     import joblib
 
-    parallel = joblib.Parallel(
-        workers,
-        prefer="threads" if threads else "processes",
-        return_as="generator",
-        initializer=end_with,
-        initargs=(os.getpid(),),
-    )
-    results = None
-    try:
+    kind = "threads" if threads else "processes"
+    options = {"return_as": "generator", "initializer": end_with, "initargs": (os.getpid(),)}
+    with joblib.Parallel(workers, prefer=kind, **options) as parallel:
         with nullcontext() if threads or _on_cluster.get() else _shielding_children():
             results = parallel(joblib.delayed(_call_in)(Path.cwd(), function, item) for item in items)
-        for result in results:  # noqa: UP028 (yield from would close it before the warning is silenced)
-            yield result
-    except BrokenExecutor as error:
-        raise SynthError(
-            "a worker process died, perhaps for lack of memory; try again with --jobs 1"
-        ) from error
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # joblib remarks on any work that was left undone.
-            if results is not None:
+        try:
+            yield results
+        except BrokenExecutor as error:
+            cure = "try again with `jobs=1`"
+            raise SynthError(f"a worker process died, perhaps for lack of memory; {cure}") from error
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # joblib remarks on any work that was left undone.
                 results.close()
+
+
+def _spread_if_slow(
+    function: Callable[[Item], Result], items: Sequence[Item], workers: int
+) -> Iterator[Result]:
+    """Work through ``items`` here, until the pace so far shows that the rest repays starting processes."""
+    waiting, turn, done_here, started = deque(items), threading.Lock(), threading.Event(), time.monotonic()
+
+    def take(count: int) -> list[Item]:
+        with turn:
+            return [waiting.popleft() for _ in range(min(count, len(waiting)))]
+
+    def watch_the_pace() -> Iterator[Result]:
+        while not done_here.wait(_PATIENCE_S):
+            seconds_an_item = (time.monotonic() - started) / max(len(items) - len(waiting), 1)
+            if len(waiting) * seconds_an_item > _PATIENCE_S:
+                return pool.enter_context(_spread(function, take(len(items)), workers, threads=False))
+        return iter(())
+
+    with ExitStack() as pool:
+        with ThreadPoolExecutor(1) as watcher:
+            handed_over = watcher.submit(watch_the_pace)
+            try:
+                while taken := take(1):
+                    yield function(*taken)
+            finally:
+                done_here.set()
+        for result in handed_over.result():  # noqa: UP028 (yield from would close it, with a warning)
+            yield result
+
+
+def _results(
+    function: Callable[[Item], Result], items: Sequence[Item], jobs: int | None, threads: bool
+) -> Generator[Result, None, None]:
+    workers, on_cluster = min(worker_count(jobs), len(items)), _on_cluster.get() and len(items) > 0
+    if workers <= 1 and not on_cluster:
+        yield from map(function, items)
+    elif jobs is None and not (threads or on_cluster):
+        yield from _spread_if_slow(function, items, workers)
+    else:
+        with _spread(function, items, -1 if on_cluster else workers, threads) as results:
+            for result in results:  # noqa: UP028
+                yield result
 
 
 def map_jobs(
@@ -141,22 +169,17 @@ def map_jobs(
     threads: bool = False,
     label: str | None = None,
 ) -> Iterator[Result]:
-    """Yield ``function(item)`` for each item, in order.
+    """Yield ``function(item)`` for each item, in order. Without ``jobs``, quick work starts no process.
 
     ``function`` may run on another machine: it must be picklable, and should return its results and leave
     writing them to the caller. ``threads`` suits work that releases the interpreter's lock, and saves
     starting processes. ``label`` names the work in progress reports.
     """
-    workers = min(worker_count(jobs), len(items))
-    results: Iterator[Result]
-    if workers > 1 or (_on_cluster.get() and items):
-        results = _spread(function, items, -1 if _on_cluster.get() else workers, threads)
-    else:
-        results = map(function, items)
     report_progress(label, 0, len(items))
-    for done, result in enumerate(results, 1):
-        report_progress(label, done, len(items))
-        yield result
+    with closing(_results(function, items, jobs, threads)) as results:
+        for done, result in enumerate(results, 1):
+            report_progress(label, done, len(items))
+            yield result
 
 
 def attempt(function: Callable[[Item], Result], item: Item) -> Result | SynthError:
@@ -202,10 +225,10 @@ def cluster(scheduler: str | None) -> Iterator[None]:
         yield
         return
     try:
-        from synth.remote import connected
+        from synth.dask_backend import connected
     except ImportError as error:
         raise SynthError(
-            '--scheduler needs Dask: in the source folder, run pip install ".[cluster]"'
+            'a cluster needs Dask: in the source folder, run pip install ".[cluster]"'
         ) from error
     token = _on_cluster.set(True)
     try:
@@ -217,6 +240,9 @@ def cluster(scheduler: str | None) -> Iterator[None]:
 
 def release_workers() -> None:
     """End the idle worker processes, whose memory is wanted for other work. A later batch starts new ones."""
-    from joblib.externals.loky import get_reusable_executor
+    from multiprocessing import active_children
 
-    get_reusable_executor(reuse=True).shutdown(wait=True)
+    if any(child.name.startswith("LokyProcess") for child in active_children()):
+        from joblib.externals.loky import get_reusable_executor
+
+        get_reusable_executor(reuse=True).shutdown(wait=True)

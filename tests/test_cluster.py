@@ -86,12 +86,12 @@ def test_a_worker_with_another_version_is_refused(dask, monkeypatch):
 
 def test_a_worker_without_synth_gets_one_line_and_lives(dask):
     with dask.get_client() as client:
-        client.run(lambda: sys.modules.update({"synth.remote": None}))
+        client.run(lambda: sys.modules.update({"synth.dask_backend": None}))
         try:
             with pytest.raises(SynthError, match="install synth"), cluster(dask.scheduler_address):
                 list(map_jobs(abs, [1]))
         finally:
-            client.run(lambda: sys.modules.pop("synth.remote"))
+            client.run(lambda: sys.modules.pop("synth.dask_backend"))
 
 
 def test_a_worker_dying_changes_nothing(dask, tmp_path):
@@ -113,7 +113,7 @@ def test_work_that_kills_every_worker_gets_one_line(dask):
 
 
 def test_losing_the_scheduler_gets_one_line(monkeypatch):
-    monkeypatch.setattr("synth.remote._TIMEOUT_S", 2)
+    monkeypatch.setattr("synth.dask_backend._TIMEOUT_S", 2)
     impatient = config.set({"distributed.comm.timeouts.connect": "1s"})
     with impatient, local_cluster(1, processes=False, protocol="tcp") as doomed:
         with pytest.raises(SynthError, match="was lost"), cluster(doomed.scheduler_address):

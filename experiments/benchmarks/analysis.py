@@ -8,19 +8,19 @@ from pathlib import Path
 import pandas as pd
 
 from experiments.benchmarks.harness import Case, command
+from synth.audio.inputs import write_sound
 from synth.audio.render import render_melody
-from synth.audio.sound import write_sound
 from synth.melody import Melody
 from synth.seeds import stream
+from synth.study.analyse import analyse_study, simulate_study
 from synth.study.analysis.artificial_attention import ArtificialAttention
 from synth.study.analysis.artificial_ratings import ArtificialIllusion, ArtificialIntonation
 from synth.study.analysis.population import Population
 from synth.study.analysis.simulation import PAPER_LISTENERS, Cohort
 from synth.study.database import database_path
 from synth.study.definition import load_study
+from synth.study.manage import new_study
 from synth.study.store import Store
-from synth.workflows.study.analysis import analyse_study, simulate_study
-from synth.workflows.study.manage import new_study
 
 PILOT = 8
 CLIPS = 98

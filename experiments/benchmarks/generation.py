@@ -12,9 +12,9 @@ import numpy as np
 
 import synth
 from experiments.benchmarks.harness import Case, command
-from synth.compose.codebook import Codebooks
-from synth.compose.objective import Listener
 from synth.parallel import worker_count
+from synth.search.codebook import Codebooks
+from synth.search.objective import Listener
 
 IMPORTS = [sys.executable, "-c", "import numba, scipy.optimize, soundfile, pretty_midi, typer"]
 

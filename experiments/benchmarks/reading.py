@@ -10,12 +10,11 @@ import pandas as pd
 import pretty_midi
 
 from experiments.benchmarks.harness import Case, command
+from synth import list_corpora, show_corpus
 from synth.melody import Melody
-from synth.melody.corpus import load_corpus
+from synth.melody.corpus import load_corpus, load_melody
 from synth.melody.midi import midi_bytes
-from synth.melody.read import read_melody
 from synth.tables import read_table
-from synth.workflows.corpus import list_corpora, show_corpus
 
 
 def _series(path: Path) -> object:
@@ -62,7 +61,7 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
     for name in ("bach/bwv66.6.mxl", "chopin/mazurka06-2.krn", "ryansMammoth/AcaciaReel.abc"):
         path = music21.corpus.getWork(name)
         peer = partial(music21.converter.parse, path, forceSource=True)
-        yield Case(f"read_melody(), {path.suffix}", partial(read_melody, path), peer, "music21")
+        yield Case(f"load_melody(), {path.suffix}", partial(load_melody, path), peer, "music21")
     if data:
         folder = data / "bach-solo"
         yield Case(

@@ -14,10 +14,10 @@ from synth.audio.dichotic import dichotic_pair
 from synth.audio.instruments import SHIPPED_FONT
 from synth.audio.render import render_melody
 from synth.audio.sound import read_blocks, sound_bytes
+from synth.installation import doctor
 from synth.melody.melody import Melody
 from synth.melody.midi import midi_bytes
-from synth.workflows.doctor import doctor
-from synth.workflows.render import render
+from synth.stimuli.render import render
 
 
 def _pair(left: Melody, right: Melody) -> bytes:

@@ -13,8 +13,8 @@ from experiments.benchmarks.harness import Case, command
 from synth.arrays import Floats
 from synth.audio.render import render_melody
 from synth.melody.melody import Melody
-from synth.workflows.scoring.find import find
-from synth.workflows.scoring.score import musicality_of, score
+from synth.scoring.find import find
+from synth.scoring.score import musicality_of, score
 
 RATE = 16000
 PRAAT = "Praat's pitch and intensity"

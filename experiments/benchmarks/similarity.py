@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from experiments.benchmarks.harness import Case, command
-from synth.audio.sound import Sound, write_sound
+from synth.audio.inputs import write_sound
+from synth.audio.sound import Sound
+from synth.intonation.similarity import similarity, similarity_matrix, similarity_pairs
 from synth.intonation.stimuli import TIMES, curves, f0_of, pair_list, random_contours, speak
+from synth.intonation.train import train_similarity
 from synth.tables import write_csv
-from synth.workflows.similarity import similarity, similarity_matrix, similarity_pairs
-from synth.workflows.training.similarity import train_similarity
 
 
 def _simulated_ratings(path: Path, listeners: int) -> Path:

@@ -11,28 +11,28 @@ from experiments.benchmarks.harness import Case, command
 from experiments.simulated_clips import write_study
 from synth.learn.classifiers import CLASSIFIERS, sklearn_classifier
 from synth.learn.examples import Controls, Examples
-from synth.learn.selection import Objective, Subset, search
+from synth.learn.selection import Subset, SubsetScorer, search
+from synth.scoring.training.train import train_illusion, train_musicality
 from synth.tables import write_csv
-from synth.workflows.training.classifiers import train_illusion, train_musicality
 
 
-def _objective() -> Objective:
+def _objective() -> SubsetScorer:
     """The thesis's size, 218 clips by 33 correlated features, and about its accuracy."""
     random = np.random.default_rng(1)
     x = random.normal(size=(218, 33)) + 0.5 * random.normal(size=(218, 5)) @ random.normal(size=(5, 33))
     labels = 0.2 * x[:, :5].sum(axis=1) + random.normal(size=218) > 0.15
     examples = Examples(tuple(map(str, range(33))), list(x[:, None]), labels, np.arange(218) % 30)
-    return Objective(examples, Controls(), seed=1)
+    return SubsetScorer(examples, Controls(), seed=1)
 
 
-def _search(objective: Objective, kind: str) -> list[Subset]:
+def _search(objective: SubsetScorer, kind: str) -> list[Subset]:
     def score(subset: Subset) -> float:
         return objective.evaluate({kind: subset}).score
 
     return list(search(score, objective.candidates, max_features=10, breadth=2))
 
 
-def _plain(objective: Objective, kind: str, subsets: list[Subset]) -> None:
+def _plain(objective: SubsetScorer, kind: str, subsets: list[Subset]) -> None:
     """Only the folds' accuracies: the search also refits, calibrates and takes the AUC."""
     estimator, folds = sklearn_classifier(kind), PredefinedSplit(objective.folds)
     for subset in subsets:

@@ -11,13 +11,13 @@ import soundfile
 
 from experiments.benchmarks.harness import Case, command
 from synth.arrays import Floats
+from synth.audio.inputs import write_sound
 from synth.audio.render import render_melody
-from synth.audio.sound import write_sound
 from synth.melody.melody import Melody
+from synth.transcription.autotune import autotune
 from synth.transcription.bayes import FRAME_VARIANCE, bayesian_melody, log_prior
-from synth.workflows.transcription.autotune import autotune
-from synth.workflows.transcription.fit import fit_transcription
-from synth.workflows.transcription.transcribe import transcribe
+from synth.transcription.refit import fit_transcription
+from synth.transcription.transcribe import transcribe
 
 RATE = 16000
 

@@ -15,15 +15,15 @@ from sklearn.metrics import roc_auc_score
 
 from experiments.scores.fit_musicality import scored, separation
 from experiments.scores.material import INSTRUMENTS, examples
-from synth.audio.sound import read_sound, write_sound
+from synth.audio.inputs import read_sound, write_sound
 from synth.features.line import measure_line
 from synth.features.phrases import phrases_of
 from synth.learn.models import shipped_model
+from synth.scoring.results import TASKS, curve
+from synth.scoring.score import score
 from synth.seeds import stream
 from synth.transcription.channels import channels_of
 from synth.transcription.stretches import stretches
-from synth.workflows.scoring.results import TASKS, curve
-from synth.workflows.scoring.score import score
 
 RESAMPLES = 500
 

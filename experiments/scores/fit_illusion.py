@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from synth.learn.models import SHIPPED, Model, feature_matrix, reference_quantiles, save_model
+from synth.learn.models import SHIPPED, TrainedModel, feature_matrix, reference_quantiles, save_model
 from synth.learn.predictors import Linear, Predictor, Scaler
-from synth.workflows.scoring.measure import lines_of
+from synth.scoring.measure import lines_of
 
 #: Table C.1, linear SVM.
 WEIGHTS = {
@@ -26,7 +26,7 @@ WEIGHTS = {
 }
 
 
-def fit(data: Path) -> Model:
+def fit(data: Path) -> TrainedModel:
     """Only recordings that were cut into phrases count, so that no phrase of 3 s is in the reference."""
     lines = [line for path in sorted((data / "librispeech").glob("*.flac")) for line in lines_of(path)]
     lines = [line for line in lines if line.scorable.any() and len(line.spans) > 1]
@@ -35,7 +35,7 @@ def fit(data: Path) -> Model:
     predictor = Predictor(
         features=tuple(WEIGHTS), scaler=Scaler.fit(x), estimator=Linear(weights=np.array([*WEIGHTS.values()]))
     )
-    return Model(
+    return TrainedModel(
         task="illusion",
         fitted_on=(
             "the thesis's ratings (these are the weights of its Table C.1), and scaled on "

@@ -15,10 +15,10 @@ from sklearn.metrics import roc_auc_score
 from experiments.scores.material import Example, examples
 from synth.jsonio import dumps
 from synth.learn.classifiers import fit_classifier
-from synth.learn.models import SHIPPED, Model, feature_matrix, save_model
+from synth.learn.models import SHIPPED, TrainedModel, feature_matrix, save_model
 from synth.learn.predictors import Predictor
+from synth.scoring.results import curve
 from synth.seeds import stream
-from synth.workflows.scoring.results import curve
 
 FEATURES = (
     "key_fit",
@@ -41,7 +41,7 @@ VOICES = ("ravdess", "ozaki", "librispeech")
 FOLDS = 4
 
 
-def fit(material: Sequence[Example]) -> Model:
+def fit(material: Sequence[Example]) -> TrainedModel:
     """The thesis's RBF machine, on single phrases that take the label of their clip or melody."""
     pools: dict[tuple[str, bool], list[tuple[Example, dict[str, float]]]] = {}
     for example in material:
@@ -67,7 +67,7 @@ def fit(material: Sequence[Example]) -> Model:
     predictor = Predictor.model_validate(
         json.loads(dumps(predictor), parse_float=lambda text: round(float(text), 4))
     )
-    return Model(
+    return TrainedModel(
         task="musicality",
         fitted_on=(
             "song and speech (RAVDESS, Ozaki et al. 2024, LibriSpeech), and Bach's solo lines and chorales "
@@ -82,7 +82,7 @@ def fit(material: Sequence[Example]) -> Model:
     )
 
 
-def scored(material: Sequence[Example], model: Model) -> pd.DataFrame:
+def scored(material: Sequence[Example], model: TrainedModel) -> pd.DataFrame:
     """One row an example. One that cannot be scored counts as 0."""
     curves = [curve(example.line, model) for example in material]
     return pd.DataFrame(

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from synth.audio.inputs import read_sound
 from synth.audio.render import render_melody
-from synth.audio.sound import Sound, read_sound
+from synth.audio.sound import Sound
 from synth.features.line import Line, measure_line
 from synth.features.phrases import TYPICAL, phrases_of
 from synth.melody import Melody

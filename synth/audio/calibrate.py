@@ -16,7 +16,7 @@ from synth.audio.fluid import NOTE_RATE
 from synth.audio.instruments import Voice
 from synth.audio.loudness import weighted_power
 from synth.errors import SynthError
-from synth.melody.names import midi_to_hz
+from synth.pitches import midi_to_hz
 
 log = logging.getLogger(__name__)
 

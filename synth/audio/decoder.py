@@ -12,12 +12,19 @@ import numpy as np
 import soundfile
 
 from synth.arrays import Floats
-from synth.audio.remarks import collecting
+from synth.audio.mp3_warnings import collecting
 from synth.errors import SynthError
 from synth.files import PathLike
 
 #: Common formats that libsndfile lacks.
 NEED_CONVERTING = frozenset({".m4a", ".m4b", ".aac", ".mp4", ".mov", ".mkv", ".webm", ".wma", ".amr", ".3gp"})
+
+_READABLE = {".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc", ".au"}
+_READABLE |= {".caf", ".w64", ".rf64", ".sph"}
+
+#: What counts as a recording. Formats that need converting are here too, so that a batch names those files
+#: and does not pass over them.
+SUFFIXES = NEED_CONVERTING | _READABLE
 
 _CUT_SHORT = "is cut short or damaged; copy it again, or keep what is left"
 _WRONG_LENGTH = "states a wrong length, so part of it would be missed; convert it"
@@ -156,6 +163,10 @@ def _stream(path: PathLike, handle: BinaryIO) -> _Stream:
         suffix = Path(path).suffix.lower()
         if suffix in NEED_CONVERTING:
             raise _refusal(path, f"{suffix[1:].upper()} cannot be read; convert it") from error
+        if suffix not in SUFFIXES:
+            raise SynthError(
+                f"{path}: has an unknown extension, and holds no sound; check the file"
+            ) from error
         cause = "is damaged, or is not WAV, FLAC, OGG or MP3 inside; if it plays elsewhere, convert it"
         raise _refusal(path, cause) from error
 

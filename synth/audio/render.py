@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Annotated
 
 import numpy as np
 
@@ -12,12 +13,19 @@ from synth.audio.notes import Note, finished_note, require_fluidsynth
 from synth.audio.sound import MAX_SAMPLES, Sound
 from synth.errors import SynthError, check_range
 from synth.files import PathLike
+from synth.melody.corpus import load_melody
+from synth.melody.inputs import OneMelody
 from synth.melody.melody import Melody
-from synth.melody.names import midi_to_hz
+from synth.options import Option, public
+from synth.pitches import midi_to_hz
 
 MIN_RATE, MAX_RATE = 8000, 192000
 MIN_PITCH, MAX_PITCH = 12, 127
 MIN_NOTE_S, MAX_NOTE_S = 0.001, 30
+
+Instrument = Annotated[str | int, Option("A General MIDI name, or a program from 0 to 127.", "NAME")]
+SampleRate = Annotated[int, Option("The sample rate of the sound.", "HZ", MIN_RATE, MAX_RATE)]
+SoundFont = Annotated[PathLike | None, Option("A SoundFont to play from, which needs FluidSynth.", "FILE")]
 
 # The resampler passes frequencies up to this share of the sample rate.
 _PASSBAND = 0.45
@@ -34,9 +42,7 @@ def check_playable(
     instrument: str | int, soundfont: PathLike | None = None, sample_rate: int = 44100
 ) -> Voice:
     """Refuse an instrument, font or sample rate that cannot be played, before a job starts its work."""
-    check_range("sample rate", sample_rate, MIN_RATE, MAX_RATE)
-    if sample_rate % 1:
-        raise SynthError(f"sample rate cannot be {sample_rate}: use a whole number of hertz")
+    check_range("`sample_rate`", sample_rate, MIN_RATE, MAX_RATE)
     voice = voice_of(instrument, soundfont)
     _check_voice(voice)
     return voice
@@ -102,21 +108,22 @@ def check_headroom(peak: float, melody: Melody, voice: Voice) -> None:
         )
 
 
+@public
 def render_melody(
-    melody: Melody,
+    melody: OneMelody,
     *,
-    instrument: str | int = "violin",
-    sample_rate: int = 44100,
-    soundfont: PathLike | None = None,
+    instrument: Instrument = "violin",
+    sample_rate: SampleRate = 44100,
+    soundfont: SoundFont = None,
 ) -> Sound:
-    """``melody`` in its own timing, as one channel from time zero to the end of its last note.
+    """A melody in its own timing, as one channel from time zero to the end of its last note.
 
-    ``instrument`` is a General MIDI name or program. Every note has the same loudness, begins at the sample
-    nearest its onset, and is silent by the next.
+    Every note has the same loudness, begins at the sample nearest its onset, and is silent by the next.
 
-    >>> render_melody(Melody.isochronous([60, 62, 64]), instrument="clarinet").samples.shape
-    (18900, 1)
+    >>> render_melody([60, 62, 64], instrument="clarinet")
+    <Sound: 0.43 s, 1 channel, 44100 Hz>
     """
+    melody = melody if isinstance(melody, Melody) else load_melody(melody)
     voice, rate = check_playable(instrument, soundfont, sample_rate), int(sample_rate)
     samples, peak = np.zeros(frames_for(melody, rate)), 0.0
     for span, note in placed_notes(melody, voice, rate):

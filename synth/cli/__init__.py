@@ -1,7 +1,7 @@
 """The ``synth`` program.
 
-Each public module here is one command, named after the module: a function ``command``, or a Typer ``app`` of
-subcommands. A module imports the library inside its function, so that help and usage errors come at once.
+Each public module here has one ``COMMAND``, named after the module. It imports the library only inside
+functions, so that the list of commands comes at once.
 """
 
 import gc

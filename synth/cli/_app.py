@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from synth import __version__, cli
-from synth.cli._output import complain, own_stdout, reporting
+from synth.cli._command import Command, Group
+from synth.cli._output import complain, own_stdout, reporting, wording
 from synth.errors import BatchError, SynthError
 
 
@@ -26,14 +27,29 @@ def _root(
         raise typer.Exit
 
 
-def build_app(only: str | None = None) -> typer.Typer:
-    """The program with every command, or with the one named ``only`` if there is such a command."""
+def _add(app: typer.Typer, name: str, command: Command | Group, words: Sequence[str]) -> None:
+    """Add a command. Its flags need the library imported, so it gets them only if ``words`` name it."""
+    is_named = words[:1] == [name]
+    if isinstance(command, Command):
+        app.command(name, help=command.help)(command.callback() if is_named else lambda: None)
+        return
+    group = typer.Typer(help=command.help, rich_markup_mode=None)
+    for member in command.commands.items():
+        _add(group, *member, words[1:] if is_named else [])
+    app.add_typer(group, name=name)
+
+
+def build_app(arguments: Sequence[str]) -> typer.Typer:
+    """The program, as far as these arguments need it."""
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(_root)
+    words = [argument for argument in arguments if not argument.startswith("-")]
     names = [module.name for module in pkgutil.iter_modules(cli.__path__) if not module.name.startswith("_")]
-    for name in [only] if only in names else names:
+    for name in set(words[:1]) & set(names) or names:
         module = import_module(f"{cli.__name__}.{name}")
-        if hasattr(module, "app"):
+        if hasattr(module, "COMMAND"):
+            _add(app, name, module.COMMAND, words)
+        elif hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
             app.command(name)(module.command)
@@ -42,10 +58,11 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 def run(arguments: Sequence[str] | None) -> int:
     """Run the program and return its exit code. Whatever the user can put right comes out as one line."""
-    first = next(iter(sys.argv[1:] if arguments is None else arguments), None)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    wording.set(lambda message: message.replace("`force=True`", "--force"))
     try:
         with own_stdout(), reporting():
-            code = build_app(first)(arguments, prog_name="synth", standalone_mode=False) or 0
+            code = build_app(arguments)(arguments, prog_name="synth", standalone_mode=False) or 0
     except typer.TyperException as error:
         complain(f"{error.format_message()} (see --help)")
         return error.exit_code

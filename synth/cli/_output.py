@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
@@ -18,10 +19,13 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
+#: Rewords the library's errors and notices for the command that runs, with flags in place of parameters.
+wording: ContextVar[Callable[[str], str]] = ContextVar("wording", default=str)
+
 
 def complain(message: str) -> None:
     """Print an error as one line."""
-    typer.echo("error: " + " ".join(message.splitlines()), err=True)
+    typer.echo("error: " + " ".join(wording.get()(message).splitlines()), err=True)
 
 
 def present(job: Callable[[], Result], summary: Callable[[Result], Iterable[str]], *, as_json: bool) -> None:
@@ -75,7 +79,7 @@ def own_stdout() -> Iterator[None]:
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        typer.echo(record.getMessage(), err=True)
+        typer.echo(wording.get()(record.getMessage()), err=True)
 
 
 class _Bar:

@@ -55,7 +55,7 @@ def analyse(
     json: Json = False,
 ) -> None:
     """Analyse the answers: an HTML report with exclusions and their reasons, tidy CSVs and figures."""
-    from synth.workflows.study.analysis import analyse_study
+    from synth.study.analyse import analyse_study
 
     present(
         lambda: analyse_study(
@@ -124,7 +124,7 @@ def simulate(
 ) -> None:
     """Pilot the design on artificial listeners and estimate its power. Real data is never touched."""
     planted = _effect(effect)
-    from synth.workflows.study.analysis import simulate_study
+    from synth.study.analyse import simulate_study
 
     with cluster(scheduler):
         present(

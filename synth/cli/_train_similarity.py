@@ -11,7 +11,7 @@ from synth.cli._options import Force, Jobs, Json, Scheduler, Seed
 from synth.cli._output import columns, present
 
 if TYPE_CHECKING:
-    from synth.workflows.training.similarity import SimilarityTraining
+    from synth.intonation.train import SimilarityTraining
 
 
 def _summary(result: "SimilarityTraining") -> Iterator[str]:
@@ -66,8 +66,8 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Fit a model for `synth similarity` to listeners' ratings of pairs, where higher is more alike."""
+    from synth.intonation.train import train_similarity
     from synth.parallel import cluster
-    from synth.workflows.training.similarity import train_similarity
 
     with cluster(scheduler):
         present(

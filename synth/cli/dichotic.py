@@ -16,7 +16,7 @@ _SHOWN = ("gain_bits_D2", "gain_bits_D8", "mean_leap_synth")
 
 
 def _summary(out: Path, rows: list[dict[str, Any]]) -> Iterator[str]:
-    from synth.workflows.dichotic.manifest import column_mean
+    from synth.stimuli.dichotic.manifest import column_mean
 
     def means(condition: str) -> list[float | None]:
         own = [row for row in rows if row["condition"] == condition]
@@ -88,7 +88,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Build an experiment's stereo stimuli: the original in one ear, a new melody in the other."""
-    from synth.workflows.dichotic.build import dichotic
+    from synth.stimuli.dichotic.build import dichotic
 
     options = {name: value for name, value in context.params.items() if name not in ("as_json", "scheduler")}
     with cluster(scheduler):

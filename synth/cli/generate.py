@@ -14,7 +14,7 @@ from synth.errors import SynthError
 from synth.parallel import cluster
 
 if TYPE_CHECKING:
-    from synth.workflows.generation.record import Generation
+    from synth.stimuli.record import Generation
 
 _OWN = {"again", "no_audio", "no_plot", "as_json", "scheduler"}
 
@@ -103,7 +103,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Continue a melody as surprisingly as possible, and play it."""
-    from synth.workflows.generation.generate import generate, remake
+    from synth.stimuli.generate import generate, remake
 
     options = {name: value for name, value in context.params.items() if name not in _OWN}
     if again:

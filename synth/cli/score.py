@@ -2,16 +2,13 @@
 
 import textwrap
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
-
-from synth.cli._options import Force, Jobs, Json, Part, Scheduler
-from synth.cli._output import columns, present
+from synth.cli._command import Command
+from synth.cli._output import columns
 
 if TYPE_CHECKING:
-    from synth.workflows.scoring.results import Score
+    from synth.scoring.results import Score
 
 _LONG_S = 2
 
@@ -58,40 +55,13 @@ def _summary(results: list["Score"]) -> Iterator[str]:
         yield textwrap.fill(f"{task}: {basis}", 100, subsequent_indent="  ")
 
 
-def command(
-    inputs: Annotated[
-        list[str], Argument(metavar="INPUT...", help="Recordings, melody files, corpus ids or folders.")
-    ],
-    model: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="A model from `synth train`, in place of the shipped one for its score."),
-    ] = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write the results as .json or .csv.")] = None,
-    phrases: Annotated[
-        Path | None, Option(metavar="FILE", help="Write each phrase's scores and features as .csv.")
-    ] = None,
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the scores and what drove them: .png, .pdf or .svg.")
-    ] = None,
-    part: Part = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    force: Force = False,
-    as_json: Json = False,
-) -> None:
+COMMAND = Command(
+    "score",
     """Rate speech and melodies for the speech-to-song illusion and for musicality.
 
     Both scores run from 0 to 1. Input of over 3 s is cut into phrases of about 1.3 s, and gets their mean.
     A dichotic file is scored ear by ear.
-    """
-    from synth.parallel import cluster
-    from synth.workflows.scoring.score import score
-
-    with cluster(scheduler):
-        present(
-            lambda: score(
-                inputs, model=model, part=part, out=out, phrases=phrases, plot=plot, jobs=jobs, force=force
-            ),
-            _summary,
-            as_json=as_json,
-        )
+    """,
+    _summary,
+    repeated=["inputs", "model"],
+)

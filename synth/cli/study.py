@@ -13,8 +13,8 @@ from synth.cli._output import columns, present
 from synth.cli._study_analysis import analyse, simulate
 
 if TYPE_CHECKING:
+    from synth.study.manage import NewStudy
     from synth.study.status import Status
-    from synth.workflows.study.manage import NewStudy
 
 app = Typer(help="Run a listening study in a browser, and analyse it.", rich_markup_mode=None)
 
@@ -57,7 +57,7 @@ def new(
     """Build or copy a study's stimuli, and write its study.toml."""
     from synth.errors import SynthError
     from synth.parallel import cluster
-    from synth.workflows.study.manage import new_study
+    from synth.study.manage import new_study
 
     if scheduler and (task != "dichotic" or stimuli):
         raise SynthError("--scheduler applies only to building dichotic stimuli; leave it out")
@@ -88,7 +88,7 @@ def serve(
     json: Json = False,
 ) -> None:
     """Serve the study to participants until Ctrl-C."""
-    from synth.workflows.study.manage import serve_study
+    from synth.study.manage import serve_study
 
     def ready(link: str) -> None:
         present(
@@ -110,7 +110,7 @@ def _counts(status: "Status") -> Iterator[str]:
 @app.command()
 def status(folder: Folder, json: Json = False) -> None:
     """Count the participants in each condition."""
-    from synth.workflows.study.manage import study_status
+    from synth.study.manage import study_status
 
     present(lambda: study_status(folder), _counts, as_json=json)
 
@@ -123,7 +123,7 @@ def export(
     json: Json = False,
 ) -> None:
     """Write the data as tidy CSV files."""
-    from synth.workflows.study.manage import export_study
+    from synth.study.manage import export_study
 
     present(
         lambda: export_study(folder, out=out, force=force),

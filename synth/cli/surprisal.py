@@ -13,7 +13,7 @@ from synth.errors import SynthError
 from synth.parallel import cluster
 
 if TYPE_CHECKING:
-    from synth.workflows.surprisal.outputs import SurprisalReport
+    from synth.expectation.report import SurprisalReport
 
 
 def _listed(name: str, text: str | None, convert: Callable[[str], Any]) -> list[Any] | None:
@@ -111,7 +111,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """The D-REX surprisal of each note of melodies, or each row of tables."""
-    from synth.workflows.surprisal.run import surprisal_reports
+    from synth.expectation.surprisal import surprisal_reports
 
     job = partial(
         surprisal_reports,

@@ -14,7 +14,7 @@ from synth.cli._output import columns, present
 from synth.parallel import cluster
 
 if TYPE_CHECKING:
-    from synth.workflows.training.records import Training
+    from synth.scoring.training.results import Training
 
 app = typer.Typer(
     help="Fit a model to your own ratings or labels, and write it with a report.", rich_markup_mode=None
@@ -119,7 +119,7 @@ def illusion(
 
     Example: synth train illusion clips ratings.csv --out model.json
     """
-    from synth.workflows.training.classifiers import train_illusion
+    from synth.scoring.training.train import train_illusion
 
     with cluster(scheduler):
         present(
@@ -180,7 +180,7 @@ def musicality(
 
     Example: synth train musicality recordings --out model.json
     """
-    from synth.workflows.training.classifiers import train_musicality
+    from synth.scoring.training.train import train_musicality
 
     with cluster(scheduler):
         present(

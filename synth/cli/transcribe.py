@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+import typer
 
-from synth.cli._options import Force, Jobs, Json, Scheduler
+import synth
+from synth.cli._command import Command
 from synth.cli._output import columns, present
 from synth.errors import SynthError
 
 if TYPE_CHECKING:
+    from synth.transcription.refit import TranscriptionFit
     from synth.transcription.result import Transcription
-    from synth.workflows.transcription.fit import TranscriptionFit
 
 _NOTES_SHOWN = 16
 
 
 def _summary(results: list["Transcription"]) -> Iterator[str]:
-    from synth.melody.names import note_name
+    from synth.pitches import note_name
 
     for result in results:
         pitches = result.melody.pitches
@@ -51,11 +51,11 @@ def _fit_summary(fit: "TranscriptionFit") -> Iterator[str]:
                 method,
                 *(
                     f"{loss:.4f}"
-                    for table in (fit.thesis_table, fit.table)
+                    for table in (fit.thesis_table, fit.fitted_table)
                     for loss in table[method].values()
                 ),
             ]
-            for method in fit.table
+            for method in fit.fitted_table
         ],
     )
     yield ""
@@ -64,87 +64,34 @@ def _fit_summary(fit: "TranscriptionFit") -> Iterator[str]:
     yield f"{fit.found_notes} notes found, {fit.annotated_notes} annotated. The loss ignores extra notes."
 
 
-def command(
-    audio: Annotated[list[Path], Argument(metavar="AUDIO...", help="Recordings, or folders of them.")],
-    out: Annotated[
-        list[str] | None,
-        Option(
-            metavar="PATH",
-            help="A .json, .csv, .mid, .TextGrid, .wav or .flac file, or a folder. Repeatable.",
-        ),
-    ] = None,
-    formats: Annotated[
-        str | None,
-        Option(
-            "--format", metavar="LIST", help="For a folder; also wav, png. Default: json,csv,mid,textgrid."
-        ),
-    ] = None,
-    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the notes: PNG, PDF or SVG.")] = None,
-    method: Annotated[
-        str | None, Option(metavar="NAME", help="A note's pitch: rule (the default), stable or mean.")
-    ] = None,
-    split_steps: Annotated[
-        bool | None,
-        Option(help="Split notes at pitch steps too (the default), or keep the thesis's syllables."),
-    ] = None,
-    quantise: Annotated[bool, Option("--quantise", help="Round pitches to semitones.")] = False,
-    bayes: Annotated[bool, Option("--bayes", help="Add the most probable melody, and its key.")] = False,
-    instrument: Annotated[
-        str | None, Option(metavar="NAME", help="For MIDI and sound. Default: violin.")
-    ] = None,
-    parameters: Annotated[Path | None, Option(metavar="FILE", help="Use parameters saved by --fit.")] = None,
+def _run(
+    options: dict[str, Any],
+    as_json: bool,
     fit: Annotated[
-        Path | None,
-        Option(metavar="PATH", help="Refit the seven parameters to these annotations; save them with --out."),
+        str | None,
+        typer.Option(
+            metavar="PATH", help="Refit the seven parameters to these annotations; save them with --out."
+        ),
     ] = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    force: Force = False,
-    as_json: Json = False,
 ) -> None:
-    """Find the notes in speech, song or one instrument."""
-    from synth.parallel import cluster
-
-    options = {
-        "method": method,
-        "split_steps": split_steps,
-        "quantise": quantise,
-        "jobs": jobs,
-        "force": force,
+    if fit is None:
+        present(partial(synth.transcribe, **options), _summary, as_json=as_json)
+        return
+    unused = {
+        f"`{name}`": options.pop(name) for name in ("formats", "plot", "bayes", "instrument", "parameters")
     }
-    shared: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    with cluster(scheduler):
-        if fit is None:
-            from synth.workflows.transcription.transcribe import transcribe
+    out, *unused["a second `out`"] = options.pop("out") or [None]
+    if given := [name for name, value in unused.items() if value]:
+        raise SynthError(f"--fit makes one file of parameters, and has no use for {given[0]}; leave it out")
+    present(
+        partial(synth.fit_transcription, annotations=fit, out=out, **options), _fit_summary, as_json=as_json
+    )
 
-            job = partial(
-                transcribe,
-                audio,
-                out=out,
-                formats=formats,
-                plot=plot,
-                bayes=bayes,
-                parameters=parameters,
-                instrument=instrument,
-                **shared,
-            )
-            present(job, _summary, as_json=as_json)
-            return
-        unused: dict[str, object] = {
-            "--format": formats,
-            "--plot": plot,
-            "--bayes": bayes,
-            "--instrument": instrument,
-        }
-        unused |= {"--parameters": parameters, "a second --out": out and out[1:]}
-        if given := [name for name, value in unused.items() if value]:
-            raise SynthError(
-                f"--fit makes one file of parameters, and has no use for {given[0]}; leave it out"
-            )
-        from synth.workflows.transcription.fit import fit_transcription
 
-        present(
-            partial(fit_transcription, audio, fit, out=out[0] if out else None, **shared),
-            _fit_summary,
-            as_json=as_json,
-        )
+COMMAND = Command(
+    "transcribe",
+    "Find the notes in speech, song or one instrument.",
+    run=_run,
+    flags={"formats": "--format"},
+    repeated=["audio", "out"],
+)

@@ -6,8 +6,8 @@ import numpy as np
 
 from synth.arrays import Floats
 from synth.melody import Melody
-from synth.melody.names import hz_to_midi, midi_to_hz
 from synth.moments import mean
+from synth.pitches import hz_to_midi, midi_to_hz
 from synth.transcription.notes import note_frames
 from synth.transcription.tracks import STEP, Tracks
 

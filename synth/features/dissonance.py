@@ -6,8 +6,8 @@ import numpy as np
 
 from synth.arrays import Floats
 from synth.melody import Melody
-from synth.melody.names import midi_to_hz
 from synth.moments import mean, spread
+from synth.pitches import midi_to_hz
 
 #: Each note has this many harmonics of amplitude 1, which reduces equation 3.7 to Z / 2.
 HARMONICS = 6

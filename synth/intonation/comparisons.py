@@ -1,8 +1,9 @@
 """The results of comparing contours."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import overload
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -10,13 +11,22 @@ from synth.arrays import Floats, Ints
 from synth.intonation.contour import Contour
 from synth.intonation.measures import REPORTED, measure_pairs
 from synth.intonation.model import similarities
-from synth.learn.models import Model
+from synth.learn.models import TrainedModel
+from synth.results import Result
+from synth.tables import write_csv
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_PLOTTED_PAIRS = 20
+#: The first cell of a matrix's CSV file.
+CORNER = "source"
 
 _BLOCK = 10_000
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
     """``similarity`` runs from 0 to 1 (identical). ``model`` says what it was fitted on, and its limits."""
 
     a: str
@@ -24,13 +34,32 @@ class Comparison:
     similarity: float
     distances: dict[str, float]
     model: str
+    contours: tuple[Contour, Contour] = field(compare=False)
+    register: bool = False
+
+    def summary(self) -> str:
+        return f"{self.a} and {self.b}, similarity {self.similarity:.2f}"
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        yield {"a": self.a, "b": self.b, "similarity": self.similarity, **self.distances, "model": self.model}
+
+    def plot(self) -> "Figure":
+        from synth.intonation.figures import pairs_figure
+
+        return pairs_figure(
+            [self.contours], np.array([self.similarity]), register=self.register, note=self.model
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("a", "b", "similarity", "distances", "model")}
 
 
-@dataclass(frozen=True, eq=False)
-class Comparisons(Sequence[Comparison]):
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparisons(Result, Sequence[Comparison]):
     """A sequence of :class:`Comparison`, held as arrays.
 
-    Each row of ``pairs`` has two indices into ``names``. ``distances`` is pairs x ``measures``.
+    Each row of ``pairs`` has two indices into ``names`` and ``contours``. ``distances`` is pairs x
+    ``measures``.
     """
 
     names: Sequence[str]
@@ -39,6 +68,9 @@ class Comparisons(Sequence[Comparison]):
     measures: Sequence[str]
     distances: Floats
     model: str
+    contours: Sequence[Contour]
+    register: bool
+    is_matrix: bool = False
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -52,7 +84,10 @@ class Comparisons(Sequence[Comparison]):
             return [self[row] for row in range(len(self))[index]]
         a, b = self.pairs[index]
         distances = dict(zip(self.measures, self.distances[index].tolist(), strict=True))
-        return Comparison(self.names[a], self.names[b], float(self.similarity[index]), distances, self.model)
+        names, contours = (self.names[a], self.names[b]), (self.contours[a], self.contours[b])
+        return Comparison(
+            *names, float(self.similarity[index]), distances, self.model, contours, self.register
+        )
 
     def matrix(self) -> Floats:
         """The similarities, ``names`` x ``names``, with NaN for two that were not compared."""
@@ -61,13 +96,33 @@ class Comparisons(Sequence[Comparison]):
         values[a, b] = values[b, a] = self.similarity
         return values
 
+    def summary(self) -> str:
+        return f"{len(self):,} pair{'s' * (len(self) != 1)} of {len(set(self.names)):,} contours"
 
-def describe(model: Model) -> str:
-    """What a reader of the model's output must be told."""
-    return f"Model fitted on {model.fitted_on}. {model.caveat}".strip()
+    def rows(self) -> Iterator[dict[str, Any]]:
+        return (row for comparison in self for row in comparison.rows())
+
+    def plot(self) -> "Figure":
+        """The matrix, or the first 20 pairs before and after time warping."""
+        from synth.intonation.figures import matrix_figure, pairs_figure
+
+        if self.is_matrix:
+            return matrix_figure(self.names, self.matrix(), note=self.model)
+        pairs = [comparison.contours for comparison in self[:MAX_PLOTTED_PAIRS]]
+        return pairs_figure(pairs, self.similarity[: len(pairs)], register=self.register, note=self.model)
+
+    def write(self, path: Path, force: bool) -> None:
+        if self.is_matrix and path.suffix.lower() == ".csv":
+            rows = ([name, *row.tolist()] for name, row in zip(self.names, self.matrix(), strict=True))
+            write_csv(path, [CORNER, *self.names], rows, force=force)
+        else:
+            super().write(path, force)
+
+    def to_dict(self) -> list[Comparison]:
+        return self[:]
 
 
-def counts_register(model: Model) -> bool:
+def counts_register(model: TrainedModel) -> bool:
     """Whether a difference in overall pitch counted when the model was trained."""
     return bool(model.details.get("register"))
 
@@ -76,7 +131,7 @@ def compare(
     contours: Sequence[Contour],
     names: Sequence[str],
     pairs: Ints,
-    model: Model,
+    model: TrainedModel,
     *,
     register: bool = False,
     jobs: int | None = 1,
@@ -86,4 +141,4 @@ def compare(
     distances = measure_pairs(contours, pairs, measures, register=register, jobs=jobs)
     blocks = np.array_split(distances, len(pairs) // _BLOCK + 1)
     values = np.concatenate([similarities(model.predictors, block, measures) for block in blocks])
-    return Comparisons(names, pairs, values, measures, distances, describe(model))
+    return Comparisons(names, pairs, values, measures, distances, model.provenance, contours, register)

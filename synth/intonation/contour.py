@@ -14,7 +14,7 @@ from synth.intonation.cubic import POINTS, REFERENCE_HZ, to_hz, to_semitones
 from synth.intonation.steps import NOTE_PRICE, SHORTEST_NOTE_FRAMES, equal_steps, level_steps
 from synth.intonation.stimuli import TARGET, Cubic
 from synth.melody.melody import Melody
-from synth.melody.names import hz_to_midi
+from synth.pitches import hz_to_midi
 
 MAX_NOTES = 5000
 MAX_SECONDS = 600

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from synth.arrays import Floats
-from synth.audio.sound import sound_info
+from synth.audio.sound import Recording, sound_info
 from synth.errors import SynthError
 from synth.files import read_bytes
 from synth.intonation.cleaning import FRAME_SPACING
 from synth.intonation.contour import MAX_SECONDS
-from synth.melody.names import NOTE_NAME, midi_to_hz
 from synth.melody.text import holds_frames, holds_melody
+from synth.pitches import NOTE_NAME, midi_to_hz
 from synth.tables import Table, columns, read_table
 from synth.tables.columns import HERTZ, MIDI, PITCH, find_column
 from synth.tables.tools import CREPE_HEADER
@@ -31,7 +31,7 @@ class Points(NamedTuple):
     f0_hz: Floats
 
 
-def recording_points(path: str) -> Points:
+def recording_points(path: Recording) -> Points:
     """The pitch track of a recording of one voice."""
     from synth.transcription.channels import channels_of
     from synth.transcription.stretches import stretches

@@ -9,10 +9,10 @@ import numpy as np
 from synth.arrays import Floats, Ints
 from synth.errors import SynthError
 from synth.files import PathLike
-from synth.intonation.sources import Source, located
+from synth.intonation.inputs import located
 from synth.learn.ratings import flags, is_simulated, listeners_in
 from synth.melody.melody import Melody
-from synth.melody.names import parse_pitch
+from synth.pitches import parse_pitch
 from synth.tables import Table, name_key, read_table
 
 
@@ -30,7 +30,7 @@ class Ratings:
     rating: Floats
     trial: Floats | None
     group: np.ndarray | None
-    sources: dict[str, Source]
+    sources: dict[str, str | Melody]
     simulated: bool
 
     def groups(self, pair: Ints) -> np.ndarray:
@@ -66,7 +66,7 @@ def read_ratings(path: PathLike, *, audio: PathLike | None = None) -> Ratings:
     table = read_table(path, columns=["listener"])
     listeners = listeners_in(table)
     group = table.names("group", required=True) if "group" in table else None
-    sources: dict[str, Source]
+    sources: dict[str, str | Melody]
     if "target_pitches" in table:
         targets, queries = (_written_melodies(table, side) for side in ("target", "query"))
         a, b = ([melody.source for melody in side] for side in (targets, queries))

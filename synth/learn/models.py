@@ -19,7 +19,7 @@ FORMAT = "synth-model"
 VERSION = 1
 SHIPPED = Path(__file__).parent / "shipped"
 
-Task = Literal["illusion", "musicality", "similarity"]
+Purpose = Literal["illusion", "musicality", "similarity"]
 Rows = Sequence[Mapping[str, float | None]]
 
 
@@ -29,11 +29,11 @@ def feature_matrix(rows: Rows, names: Sequence[str]) -> Floats:
 
 
 def reference_quantiles(outputs: Floats, count: int = 201) -> Floats:
-    """Evenly spaced quantiles of a model's outputs on a reference set, for ``Model.reference``."""
+    """Evenly spaced quantiles of a model's outputs on a reference set, for ``TrainedModel.reference``."""
     return np.quantile(outputs, np.linspace(0, 1, count))
 
 
-class Model(PlainData):
+class TrainedModel(PlainData):
     """One predictor, or an ensemble whose outputs are averaged.
 
     ``fitted_on`` is a sentence for the user, and ``caveat`` says what the score must not be taken for.
@@ -44,7 +44,7 @@ class Model(PlainData):
     >>> model.predict([{"stability": 0.4, "key_fit": 0.8}])  # doctest: +SKIP
     """
 
-    task: Task
+    task: Purpose
     fitted_on: str = Field(min_length=1)
     caveat: str = ""
     simulated: bool = False
@@ -82,19 +82,30 @@ class Model(PlainData):
                 totals[name] += share
         return totals
 
+    @property
+    def provenance(self) -> str:
+        """What a reader of the model's output must be told."""
+        return f"Model fitted on {self.fitted_on}. {self.caveat}".strip()
+
     def to_dict(self) -> dict[str, Any]:
         header = {"format": FORMAT, "version": VERSION, "synth": __version__, "features": self.features}
         return plain(header | self.model_dump())
 
 
-def save_model(path: PathLike, model: Model, *, force: bool = False) -> Path:
+def outputs(task: Purpose, out: PathLike | None, report: PathLike | None) -> tuple[Path, Path]:
+    """Where the model goes, and where its report does: beside it, unless told otherwise."""
+    model = Path(f"{task}-model.json" if out is None else out)
+    return model, Path(model.parent / f"{model.stem}.html" if report is None else report)
+
+
+def save_model(path: PathLike, model: TrainedModel, *, force: bool = False) -> Path:
     """Write a model file."""
     return write_json(path, model, force=force)
 
 
 def load_model(
     path: PathLike, *, tasks: Collection[str] | None = None, features: Collection[str] | None = None
-) -> Model:
+) -> TrainedModel:
     """Read a model file. It must be for one of ``tasks`` and use only ``features``, if those are given."""
     data = read_json(path)
     if not isinstance(data, dict) or data.get("format") != FORMAT:
@@ -106,7 +117,7 @@ def load_model(
         )
     header = ("format", "version", "synth", "features")
     try:
-        model = Model.model_validate({key: value for key, value in data.items() if key not in header})
+        model = TrainedModel.model_validate({key: value for key, value in data.items() if key not in header})
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "model"
@@ -120,6 +131,6 @@ def load_model(
 
 
 @cache
-def shipped_model(task: Task) -> Model:
+def shipped_model(task: Purpose) -> TrainedModel:
     """The model that comes with synth for ``task``."""
     return load_model(SHIPPED / f"{task}.json", tasks=[task])

@@ -55,7 +55,7 @@ def _rise(before: Floats, after: Floats) -> float:
     return float((after - before).mean() / max(after.std(), 1e-3))
 
 
-class Objective:
+class SubsetScorer:
     """Evaluates subsets of features on fixed folds, with one phrase standing for each clip."""
 
     def __init__(self, examples: Examples, controls: Controls, *, seed: int) -> None:

@@ -11,7 +11,7 @@ from fractions import Fraction
 
 from synth.errors import SynthError
 from synth.files import PathLike
-from synth.melody.abc_fields import ACCIDENTAL, LENGTH, Settings, multiple
+from synth.melody.abc_fields import ACCIDENTAL, LENGTH, VoiceSettings, multiple
 from synth.melody.abc_voice import Voice
 from synth.melody.notation import Staff, numbered_lines, sounding
 from synth.melody.parts import Part
@@ -55,7 +55,7 @@ def _is_music(line: str) -> bool:
 
 class _Score:
     def __init__(self) -> None:
-        self.defaults = Settings()
+        self.defaults = VoiceSettings()
         self.voices: dict[str, Voice] = {}
         self.voice = Voice(self.defaults, Staff())
         #: The label of the latest V: field, and the fields that the header has for each label.

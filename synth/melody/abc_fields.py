@@ -11,8 +11,8 @@ from functools import lru_cache
 
 from synth.melody.key import MODES, Key
 from synth.melody.metre import Metre
-from synth.melody.names import natural_pitch
 from synth.melody.notation import signature, time_signature, transposed
+from synth.pitches import natural_pitch
 
 LENGTH = r"\d{0,4}(?:/\d{1,4}|/{0,6})"
 ACCIDENTAL = rf"(?:\^\^?|__?){LENGTH}|="
@@ -80,7 +80,7 @@ def _key_with(accidentals: dict[str, float], tonic: int) -> Key | None:
 
 
 @dataclass
-class Settings:
+class VoiceSettings:
     """The fields in force for a voice. Lengths are in quarter notes.
 
     ``shifts`` has semitones by the kind of instruction: one replaces its own kind, and adds to the others.

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from synth.melody.abc_fields import Settings, alteration, multiple, staff_place
+from synth.melody.abc_fields import VoiceSettings, alteration, multiple, staff_place
 from synth.melody.notation import Staff, Written
 
 
@@ -20,7 +20,7 @@ class _Overlay:
 class Voice:
     """Times are in quarter notes."""
 
-    settings: Settings
+    settings: VoiceSettings
     staff: Staff
     now: Fraction = Fraction(0)
     #: Whether it has notes, sounded or not, and whether its latest bar line is a final one.

@@ -14,9 +14,9 @@ from synth.errors import SynthError
 from synth.files import PathLike
 from synth.melody.key import MODES, Key
 from synth.melody.metre import Metre
-from synth.melody.names import natural_pitch
 from synth.melody.notation import Staff, Written, numbered_lines, signature, sounding, time_signature
 from synth.melody.parts import Part
+from synth.pitches import natural_pitch
 
 _LENGTH = re.compile(r"([0-9]{1,6})(?:%([0-9]{1,6}))?")
 _PITCH = re.compile(r"([a-gA-G])\1*")

@@ -1,30 +1,44 @@
 """One line of notes, whether from a score, a search or a transcription."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from synth.arrays import Floats
 from synth.errors import SynthError, check_range
+from synth.files import write_bytes
 from synth.melody.key import Key
 from synth.melody.metre import Metre, Tempo
+from synth.options import Option
+from synth.pitches import note_name
+from synth.results import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 #: The rate of Kothinti et al. (2020), section 3.1.
 NOTES_PER_SECOND = 7.0
+
+NotesPerSecond = Annotated[float | None, Option("The even rate of the notes. Default: 7.", "N", 0.01, 1000)]
+KeepRhythm = Annotated[bool, Option("Play the melody's own rhythm, not an even rate.")]
+
+_NOTES_NAMED, _NOTES_PLAYED = 8, 250
 
 
 def check_rate(notes_per_second: float | None, *, keep_rhythm: bool = False) -> None:
     """Refuse an even rate that is out of bounds, or that is asked for along with the melody's own rhythm."""
     if notes_per_second is not None:
-        check_range("notes per second", notes_per_second, 0.01, 1000)
+        check_range("`notes_per_second`", notes_per_second, 0.01, 1000)
         if keep_rhythm:
-            raise SynthError("--keep-rhythm and --notes-per-second both set the timing; give only one")
+            raise SynthError("`keep_rhythm` and `notes_per_second` both set the timing; give only one")
 
 
-@dataclass(frozen=True, eq=False)
-class Melody:
+@dataclass(frozen=True, eq=False, repr=False)
+class Melody(Result):
     """Notes in order of onset. Times are in seconds, and pitches are MIDI numbers that may be fractional.
 
     ``source`` is the file or corpus id that the notes came from. ``timed`` is False where that held pitches
@@ -33,6 +47,8 @@ class Melody:
     ``key`` and ``metre`` are those at the first note, and ``tempo`` relates the seconds to written time.
     Each is None where the source does not state it.
     """
+
+    SUFFIXES = (".mid", *Result.SUFFIXES)
 
     onsets: Floats
     durations: Floats
@@ -84,3 +100,37 @@ class Melody:
             metre = metre and metre.starting_at(float(tempo.quarters(start)))
             tempo = tempo.starting_at(start)
         return replace(self, onsets=self.onsets - start, metre=metre, tempo=tempo)
+
+    def summary(self) -> str:
+        names = [*map(note_name, self.pitches[:_NOTES_NAMED]), *["..."] * (len(self) > _NOTES_NAMED)]
+        facts = [self.source, f"{len(self):,} notes", self.key, self.metre, " ".join(names)]
+        return ", ".join(map(str, filter(None, facts)))
+
+    def rows(self) -> Iterator[dict[str, float]]:
+        """A row for each note, which synth reads back. Pitches without rhythm have no times."""
+        for onset, duration, pitch in np.column_stack([self.onsets, self.durations, self.pitches]).tolist():
+            yield {"onset": onset, "duration": duration, "pitch": pitch} if self.timed else {"pitch": pitch}
+
+    def plot(self) -> "Figure":
+        from synth.melody.figure import roll_figure
+
+        return roll_figure(self)
+
+    def wav(self) -> bytes:
+        from synth.audio.render import render_melody
+
+        return render_melody(self[:_NOTES_PLAYED].from_zero()).wav()
+
+    def write(self, path: Path, force: bool) -> None:
+        if path.suffix.lower() == ".mid":
+            from synth.melody.midi import midi_bytes
+
+            write_bytes(path, midi_bytes(self), force=force)
+        else:
+            super().write(path, force)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its JSON, with the key and metre as text, and the tempo at the start."""
+        notes = {name: getattr(self, name) for name in ("onsets", "durations", "pitches", "source", "timed")}
+        key, metre = (None if stated is None else str(stated) for stated in (self.key, self.metre))
+        return notes | {"key": key, "metre": metre, "tempo": self.tempo and self.tempo.rates[0]}

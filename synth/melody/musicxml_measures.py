@@ -10,8 +10,8 @@ from xml.etree.ElementTree import Element
 
 from synth.melody.key import Key
 from synth.melody.metre import Metre
-from synth.melody.names import natural_pitch
 from synth.melody.notation import Written, time_signature, transposed
+from synth.pitches import natural_pitch
 
 _NOTE_TYPES = ("long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th")
 _QUARTERS_IN = {name: 16 / 2**n for n, name in enumerate(_NOTE_TYPES)}

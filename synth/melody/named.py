@@ -13,7 +13,7 @@ from synth.melody.melody import Melody
 from synth.melody.read import read_line
 from synth.tables import read_table
 
-_VERSION = 1
+DEFAULT_CORPUS = "chorales"
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,7 @@ def _digest(path: Path) -> str | None:
 @cache
 def definitions() -> dict[str, Definition]:
     """Every named corpus."""
-    path = shipped("corpora", "corpora.toml")
-    entries = tomllib.loads(path.read_text(encoding="utf-8"))
-    if entries.pop("version") > _VERSION:
-        raise SynthError(f"{path}: is from a newer version of synth; install synth again")
+    entries = tomllib.loads(shipped("corpora", "corpora.toml").read_text(encoding="utf-8"))
     return {name: Definition(name, **entry) for name, entry in entries.items()}
 
 

@@ -49,7 +49,7 @@ class Part:
 
 
 def list_parts(parts: Sequence[Part]) -> str:
-    """The parts as ``--part`` takes them."""
+    """The parts as ``part`` takes them."""
     return ", ".join(f"{n} {part.name[:40]}".strip() for n, part in enumerate(parts[:20], 1))
 
 
@@ -62,7 +62,7 @@ def choose_part(parts: Sequence[Part], choice: int | str, source: str) -> Part:
         found = found or [part for part in parts if wanted in name_key(part.name)]
     if len(found) != 1:
         problem = "has several parts named" if found else "has no part"
-        raise SynthError(f"{source}: {problem} {choice!r}; give --part one of: {list_parts(parts)}")
+        raise SynthError(f"{source}: {problem} {choice!r}; give `part` one of: {list_parts(parts)}")
     return found[0]
 
 

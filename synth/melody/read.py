@@ -6,25 +6,15 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
-from synth import tables
 from synth.errors import SynthError
-from synth.files import PathLike
+from synth.files import TEXT_SUFFIXES, PathLike
 from synth.melody import abc
+from synth.melody.inputs import ABC_SUFFIX, READERS, SUFFIXES
 from synth.melody.melody import Melody
 from synth.melody.parts import Part, choose_part, list_parts, top_line
 from synth.melody.text import read_text_melody
 
 logger = logging.getLogger(__name__)
-
-ABC_SUFFIX = ".abc"
-MIDI_SUFFIXES = frozenset({".mid", ".midi", ".rmi", ".kar"})
-#: The module that reads each kind of score. It is imported when one is met.
-_READERS = {
-    **dict.fromkeys(MIDI_SUFFIXES, "midi"),
-    **dict.fromkeys([".krn", ".kern"], "kern"),
-    **dict.fromkeys([".xml", ".musicxml", ".mxl"], "musicxml"),
-}
-SUFFIXES = tables.SUFFIXES | {ABC_SUFFIX, *_READERS}
 
 
 @dataclass(frozen=True)
@@ -38,7 +28,7 @@ class Reading:
 def check_single_line(source: PathLike, part: int | str | None) -> None:
     """Refuse ``part`` for a source that has only one."""
     if part not in (None, 1, "1"):
-        raise SynthError(f"{source}: has one line of notes, and no part {part!r}; leave out --part")
+        raise SynthError(f"{source}: has one line of notes, and no part {part!r}; leave out `part`")
 
 
 def _reduce(parts: list[Part], part: int | str | None, source: str) -> Reading:
@@ -52,7 +42,7 @@ def _reduce(parts: list[Part], part: int | str | None, source: str) -> Reading:
     melody = top_line(parts, source)
     if len(parts) > 1:
         return Reading(
-            melody, f"has several parts, so the top line is used; --part takes {list_parts(parts)}"
+            melody, f"has several parts, so the top line is used; `part` takes {list_parts(parts)}"
         )
     return Reading(melody, "has chords, so the top line is used" if len(melody) < len(notes) else "")
 
@@ -82,25 +72,14 @@ def read_line(path: PathLike, part: int | str | None = None, tune: int | None = 
         return _read_abc(path, part, tune)
     if tune is not None:
         raise SynthError(f"{path}: only an ABC file has tunes to choose from; leave out #tune")
-    if suffix in tables.SUFFIXES:
+    if suffix in TEXT_SUFFIXES:
         check_single_line(path, part)
         return Reading(read_text_melody(path))
-    return _reduce(import_module(f"synth.melody.{_READERS[suffix]}").read_parts(path), part, str(path))
+    return _reduce(import_module(f"synth.melody.{READERS[suffix]}").read_parts(path), part, str(path))
 
 
-def announce(readings: Sequence[Reading]) -> list[Melody]:
-    """Say once which of ``readings`` were reduced to their top line, and return the melodies."""
+def announce(readings: Sequence[Reading]) -> None:
+    """Say once which of ``readings`` were reduced to their top line."""
     if reduced := [reading for reading in readings if reading.notice]:
         others = f" (likewise for {len(reduced) - 1} more)" if len(reduced) > 1 else ""
         logger.info(f"{reduced[0].melody.source}: {reduced[0].notice}{others}")
-    return [reading.melody for reading in readings]
-
-
-def read_melody(path: PathLike, *, part: int | str | None = None) -> Melody:
-    """The melody in a MIDI, MusicXML, kern, ABC, text or CSV file, with times in seconds.
-
-    Of chords and several parts it is the top line. ``part`` chooses one part, by number from 1 or by name.
-
-    >>> read_melody("chorale.mxl", part="alto").pitches
-    """
-    return announce([read_line(path, part)])[0]

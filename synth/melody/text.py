@@ -11,8 +11,8 @@ from synth.arrays import Floats
 from synth.errors import SynthError
 from synth.files import PathLike
 from synth.melody.melody import Melody
-from synth.melody.names import NOTE_NAME, hz_to_midi, parse_pitch
 from synth.melody.parts import LEGATO, Note, Part, top_line
+from synth.pitches import NOTE_NAME, hz_to_midi, parse_pitch
 from synth.tables import Table, columns, read_table
 from synth.tables.columns import DURATION, HERTZ, LOWEST_NOTE, MIDI, OFFSET, ONSET, PITCH, find_column
 from synth.tables.names import column_key

@@ -10,9 +10,7 @@ from matplotlib.font_manager import get_font_names
 from matplotlib.text import Text
 
 from synth.errors import check_choice
-from synth.files import PathLike, check_free, write_bytes
-
-FORMATS = (".png", ".pdf", ".svg")
+from synth.files import FIGURE_SUFFIXES, PathLike, check_free, write_bytes
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
@@ -30,9 +28,16 @@ _CJK_FONTS = {
 }
 
 
+class _NotebookFigure(Figure):
+    """A notebook shows this as a picture, though pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        return figure_bytes(self)
+
+
 def new_figure(width: float, height: float) -> Figure:
     """An empty figure, with its size in inches."""
-    return Figure(figsize=(width, height), dpi=130, layout="constrained")
+    return _NotebookFigure(figsize=(width, height), dpi=130, layout="constrained")
 
 
 def tidy(*axes: Axes) -> None:
@@ -54,7 +59,7 @@ def mark_simulated(figure: Figure) -> None:
 
 def check_figure_path(path: PathLike, *, force: bool) -> None:
     """Refuse a name that :func:`save_figure` would refuse, before the work is done."""
-    check_choice(f"{path}: a figure's extension", Path(path).suffix.lower(), FORMATS)
+    check_choice(f"{path}: a figure's extension", Path(path).suffix.lower(), FIGURE_SUFFIXES)
     check_free(path, force=force)
 
 

@@ -4,7 +4,7 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from synth.audio.sound import SUFFIXES
+from synth.audio.decoder import SUFFIXES
 from synth.errors import BatchError, SynthError
 from synth.files import PathLike, atomic, files_in
 from synth.parallel import run_batch

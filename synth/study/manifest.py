@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from synth.audio.sound import read_sound, sound_info
+from synth.audio.sound import read_frames, sound_info
 from synth.errors import SynthError
 from synth.tables import Table, first_spellings, name_key, read_table, write_csv
 from synth.tables.names import column_key
@@ -106,7 +106,7 @@ def check_pairs(rows: list[Row], path: Path) -> None:
 
 def check_audio(path: Path, row: Row, task: str) -> float:
     """The duration of a sound file, unless it is not what its manifest row and the task need."""
-    sound = read_sound(path, duration_s=MAX_SECONDS[task] + 1)
+    sound = read_frames(path, duration_s=MAX_SECONDS[task] + 1)
     if not sound.samples.any():
         raise SynthError(f"{path}: is silent; replace it")
     if abs(sound.duration - row["duration_s"]) > 0.02:

@@ -8,7 +8,7 @@ import io
 import numpy as np
 import soundfile
 
-from synth.audio.sound import Sound, read_sound, sound_bytes
+from synth.audio.sound import Sound, read_frames, sound_bytes
 from synth.errors import SynthError
 from synth.seeds import stream
 from synth.study import voices
@@ -47,7 +47,7 @@ class Sounds:
 
             return LEVEL
         rows = self.study.stimuli[:: max(len(self.study.stimuli) // _LEVEL_SAMPLE, 1)]
-        return float(np.median([read_sound(self.study.path_of(row["file"])).samples.std() for row in rows]))
+        return float(np.median([read_frames(self.study.path_of(row["file"])).samples.std() for row in rows]))
 
     def of_trial(self, trial: Trial, part: int) -> bytes:
         """A trial's sound. An intonation trial has parts 0 and 1, and the others have part 0."""
@@ -60,7 +60,7 @@ class Sounds:
             raise SynthError(f"{path}: has changed during the study and is not played; put the old file back")
         channels = slice(None, None, -1 if trial.get("channels_swapped") else 1)
         if soundfile.info(path).subtype != "PCM_16":
-            sound = read_sound(path)
+            sound = read_frames(path)
             return _wav(Sound(sound.samples[:, channels], sound.rate))
         # The same bytes as above, without the trip through floating point.
         (samples, rate), wav = soundfile.read(path, dtype="int16", always_2d=True), io.BytesIO()

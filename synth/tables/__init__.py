@@ -5,6 +5,4 @@ from synth.tables.names import first_spellings, name_key
 from synth.tables.table import Table
 from synth.tables.write import write_csv, write_numbers
 
-SUFFIXES = frozenset({".txt", ".csv", ".tsv"})
-
-__all__ = ["SUFFIXES", "Table", "first_spellings", "name_key", "read_table", "write_csv", "write_numbers"]
+__all__ = ["Table", "first_spellings", "name_key", "read_table", "write_csv", "write_numbers"]

@@ -10,7 +10,6 @@ import numpy as np
 
 from synth.arrays import Bools, Floats
 from synth.errors import SynthError
-from synth.melody.notation import DEFAULT_TEMPO
 from synth.tables.names import name_key
 from synth.tables.table import Table
 
@@ -42,7 +41,7 @@ LOWEST_NOTE = 12
 _SECONDS_IN = {
     **dict.fromkeys(["", "s", "sec", "secs", "second", "seconds"], 1.0),
     **dict.fromkeys(["ms", "msec", "millis", "milliseconds"], 0.001),
-    **dict.fromkeys(["beat", "beats"], 60 / DEFAULT_TEMPO),
+    **dict.fromkeys(["beat", "beats"], 60 / 120),  # At 120 a minute, as in a score with no tempo.
 }
 _WITH_UNIT = re.compile(r"(.+?)(\s*[(\[].+[)\]]|[ _-](ticks?|samples?|frames?|min|minutes|h|hours|[unμ]s))")
 

@@ -8,7 +8,7 @@ from statistics import mode
 
 from synth.errors import SynthError
 from synth.files import PathLike, read_bytes
-from synth.melody.names import NOTE_NAME
+from synth.pitches import NOTE_NAME
 from synth.tables.names import column_key
 from synth.tables.table import MISSING, NO_DELIMITER, Row, Table, open_text, split_rows
 from synth.tables.tools import is_open_ended, unheaded_notes, with_pesto_units

@@ -7,13 +7,14 @@ import numpy as np
 
 from synth import tables
 from synth.errors import SynthError
-from synth.files import files_in
+from synth.files import TEXT_SUFFIXES, files_in
 from synth.melody import Melody
-from synth.melody.read import MIDI_SUFFIXES, read_melody
+from synth.melody.corpus import load_melody
+from synth.melody.inputs import MIDI_SUFFIXES
 from synth.melody.text import pitches_in
 from synth.transcription.textgrid import read_textgrid
 
-SUFFIXES = MIDI_SUFFIXES | tables.SUFFIXES | {".textgrid"}
+SUFFIXES = MIDI_SUFFIXES | TEXT_SUFFIXES | {".textgrid"}
 
 _COLUMNS = ("source", "onset", "duration", "pitch")
 
@@ -24,7 +25,7 @@ def read_annotations(path: Path, sources: Sequence[str]) -> list[Melody]:
         return [
             _read(Path(name)) for name in _matches(sources, list(map(str, files_in(path, SUFFIXES))), path)
         ]
-    if path.suffix.lower() in tables.SUFFIXES:
+    if path.suffix.lower() in TEXT_SUFFIXES:
         table = tables.read_table(path, columns=_COLUMNS if len(sources) > 1 else ())
         if "source" in table and (len(sources) > 1 or len(set(table.text("source"))) > 1):
             notes = _notes_by_source(table)
@@ -40,7 +41,7 @@ def read_annotations(path: Path, sources: Sequence[str]) -> list[Melody]:
 def _read(path: Path) -> Melody:
     if path.suffix.lower() not in SUFFIXES:
         raise SynthError(f"{path}: is not a folder, or a TextGrid, CSV or MIDI file; give one of those")
-    return read_textgrid(path) if path.suffix.lower() == ".textgrid" else read_melody(path)
+    return read_textgrid(path) if path.suffix.lower() == ".textgrid" else load_melody(path)
 
 
 def _notes_by_source(table: tables.Table) -> dict[str, list[tuple[float, float, float]]]:

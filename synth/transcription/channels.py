@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from synth.arrays import Floats
-from synth.audio.sound import read_sound, sound_info
-from synth.files import PathLike
+from synth.audio.sound import Recording, read_frames, sound_info
 
 _EXCERPTS, _EXCERPT_S = 12, 5.0
 _WINDOW_S, _BAND_HZ = 0.064, (60, 4000)
@@ -24,7 +23,7 @@ class Channel:
     name: str | None
 
 
-def channels_of(path: PathLike) -> list[Channel]:
+def channels_of(path: Recording) -> list[Channel]:
     """The channels to analyse: both ears of a dichotic file, and the louder channel of ordinary stereo.
 
     Magnitude spectra are compared, so gain, delay, polarity and reverberation do not make a second voice. A
@@ -35,7 +34,7 @@ def channels_of(path: PathLike) -> list[Channel]:
         return [Channel(0, None)]
     starts = np.arange(0, info.duration, max(_EXCERPT_S, info.duration / _EXCERPTS)) if info.frames else [0]
     spectra = np.concatenate(
-        [_spectra(read_sound(path, start_s=s, duration_s=_EXCERPT_S).samples, info.rate) for s in starts],
+        [_spectra(read_frames(path, start_s=s, duration_s=_EXCERPT_S).samples, info.rate) for s in starts],
         axis=1,
     )
     energies = (spectra**2).sum(axis=(1, 2))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from synth.arrays import Floats, Ints
 from synth.melody.melody import Melody
-from synth.melody.names import hz_to_midi
+from synth.pitches import hz_to_midi
 from synth.transcription.parameters import THESIS, Parameters
 from synth.transcription.steps import attack_start, held_part, with_steps, without_tremolo
 from synth.transcription.syllables import syllable_boundaries

@@ -36,7 +36,7 @@ class Parameters:
 THESIS = Parameters()
 
 
-class Settings(NamedTuple):
+class ParameterFile(NamedTuple):
     """Parameters, and the ``method`` and ``split_steps`` that they were fitted with."""
 
     parameters: Parameters = THESIS
@@ -44,7 +44,7 @@ class Settings(NamedTuple):
     split_steps: bool = True
 
 
-def read_settings(path: PathLike) -> Settings:
+def read_parameters(path: PathLike) -> ParameterFile:
     """The contents of a file from ``synth transcribe --fit``. Whatever it leaves out has its default."""
     data = read_json(path)
     if not (
@@ -62,9 +62,9 @@ def read_settings(path: PathLike) -> Settings:
         raise SynthError(f"{path}: there is no parameter {unknown[0]!r}; use {', '.join(names)}")
     used = data["fitted_on"] if isinstance(data.get("fitted_on"), dict) else {}
     options = {name: used[name] for name in ("method", "split_steps") if name in used}
-    if any(type(value) is not type(getattr(Settings(), name)) for name, value in options.items()):
+    if any(type(value) is not type(getattr(ParameterFile(), name)) for name, value in options.items()):
         raise SynthError(f"{path}: method must be a name, and split_steps true or false; fit it again")
     try:
-        return Settings(Parameters(**data["parameters"]), **options)
+        return ParameterFile(Parameters(**data["parameters"]), **options)
     except SynthError as error:
         raise SynthError(f"{path}: {error}") from error

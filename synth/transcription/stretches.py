@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from synth.arrays import Floats
-from synth.audio.sound import Sound, read_blocks
-from synth.files import PathLike
+from synth.audio.sound import Recording, Sound, read_blocks
 from synth.melody.melody import Melody
 from synth.transcription.notes import notes_from
 from synth.transcription.parameters import THESIS, Parameters
@@ -30,7 +29,7 @@ class Stretch:
 
 
 def stretches(
-    path: PathLike,
+    path: Recording,
     channel: int = 0,
     parameters: Parameters = THESIS,
     *,
@@ -44,7 +43,7 @@ def stretches(
         yield Stretch(start_s, sound, tracks, notes)
 
 
-def _pieces(path: PathLike, channel: int) -> Iterator[tuple[float, Sound]]:
+def _pieces(path: Recording, channel: int) -> Iterator[tuple[float, Sound]]:
     held, frame = np.empty(0), 0
     for _, block in read_blocks(path, block_s=10.0):
         hop, samples = STEP * block.rate, block.samples[:, channel]

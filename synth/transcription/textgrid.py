@@ -10,7 +10,7 @@ from parselmouth.praat import call
 from synth.errors import SynthError
 from synth.files import PathLike, read_bytes
 from synth.melody.melody import Melody
-from synth.melody.names import parse_pitch
+from synth.pitches import parse_pitch
 from synth.transcription.tracks import STEP
 
 TIER = "notes"

@@ -9,7 +9,7 @@ import soxr
 from numpy.typing import ArrayLike
 
 from synth.arrays import Bools, Floats
-from synth.melody.names import hz_to_midi
+from synth.pitches import hz_to_midi
 
 #: Seconds between frames. A frame stands for the 10 ms around its time.
 STEP = 0.01

@@ -9,7 +9,7 @@ from parselmouth.praat import call
 from synth.arrays import Floats
 from synth.audio.sound import Sound
 from synth.melody.melody import Melody
-from synth.melody.names import midi_to_hz
+from synth.pitches import midi_to_hz
 from synth.transcription.bayes import KEYS
 from synth.transcription.loss import sounding
 from synth.transcription.notes import note_contours

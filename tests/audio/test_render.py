@@ -139,7 +139,7 @@ def test_an_instrument_without_pitch_says_so(caplog):
         (Melody.isochronous([]), {}, "no notes"),
         (Melody.isochronous([60, 140]), {}, "transpose"),
         (Melody.isochronous([107]), {"sample_rate": 8000}, "too high for 8000"),
-        (Melody.isochronous([60]), {"sample_rate": 44}, "sample rate"),
+        (Melody.isochronous([60]), {"sample_rate": 44}, "sample_rate"),
         (Melody.isochronous([60]), {"soundfont": "absent.sf2"}, "absent.sf2"),
         (Melody.isochronous([60] * 99999), {}, "38 minutes"),
         (Melody([-1], [2], [60]), {}, "before time zero"),

@@ -4,7 +4,8 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synth.audio.sound import Sound, read_blocks, read_sound, sound_bytes, sound_info, write_sound
+from synth.audio.inputs import read_sound, write_sound
+from synth.audio.sound import Sound, read_blocks, sound_bytes, sound_info
 from synth.errors import SynthError
 
 RATE = 16000
@@ -38,11 +39,11 @@ def test_formats_keep_their_channels_whole_in_blocks_and_in_part(tmp_path, suffi
     assert (part - TONES[RATE : RATE + RATE // 2]).std() < error
 
 
-def test_blocks_overlap_and_end_with_the_file(tmp_path):
+def test_blocks_end_with_the_file(tmp_path):
     path = saved(tmp_path, "a.wav", NOISE, subtype="DOUBLE")
-    blocks = list(read_blocks(path, block_s=2, overlap_s=0.5))
-    assert [(start, block.duration) for start, block in blocks] == [(0, 2.5), (2, 2.5), (4, 1)]
-    np.testing.assert_array_equal(blocks[1][1].samples, NOISE[2 * RATE : 9 * RATE // 2])
+    blocks = list(read_blocks(path, block_s=2))
+    assert [(start, block.duration) for start, block in blocks] == [(0, 2), (2, 2), (4, 1)]
+    np.testing.assert_array_equal(blocks[1][1].samples, NOISE[2 * RATE : 4 * RATE])
     assert read_sound(path, start_s=9).samples.shape == (0, 2)
 
 

@@ -11,8 +11,8 @@ import pytest
 import soundfile
 
 import synth
-from synth.workflows.dichotic import sounds as workflow
-from synth.workflows.dichotic.folder import occupied
+from synth.stimuli.dichotic import sounds as workflow
+from synth.stimuli.dichotic.folder import occupied
 
 SMALL = ("dichotic", "--count", 2, "--conditions", "short,control", "--out", "set")
 TINY = (*SMALL, "--sample-rate", 8000)

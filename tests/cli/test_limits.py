@@ -49,16 +49,19 @@ SLOW = {
 }
 
 
-def numeric_options(command, name=""):
-    for word, subcommand in getattr(command, "commands", {}).items():
-        yield from numeric_options(subcommand, f"{name} {word}".strip())
+def numeric_options(*words):
+    command = get_command(build_app(words))
+    for word in words:
+        command = command.commands[word]
+    for word in getattr(command, "commands", {}):
+        yield from numeric_options(*words, word)
     for option in command.params:
-        words = set(re.findall(r"\w+", f"{option.type_descriptor.annotation} {option.metavar}"))
-        if words & {"int", "float", "N", "X", "P", "SD", "SIZE", "HI"}:
-            yield name, option.opts[0], option.nargs
+        hints = set(re.findall(r"\w+", f"{option.type_descriptor.annotation} {option.metavar}"))
+        if hints & {"int", "float", "N", "X", "P", "SD", "SIZE", "HI"}:
+            yield " ".join(words), option.opts[0], option.nargs
 
 
-OPTIONS = list(numeric_options(get_command(build_app())))
+OPTIONS = list(numeric_options())
 
 
 @pytest.fixture(scope="module")

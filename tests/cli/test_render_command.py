@@ -6,9 +6,9 @@ import sys
 import pytest
 import soundfile
 
+from synth.installation import doctor
 from synth.melody.melody import Melody
 from synth.melody.midi import midi_bytes
-from synth.workflows.doctor import doctor
 
 
 @pytest.fixture(autouse=True)
@@ -41,8 +41,8 @@ def test_a_file_is_replaced_only_by_force(cli):
     [
         (["--keep-rhythm"], "no rhythm"),
         (["--keep-rhythm", "--notes-per-second", 7], "only one"),
-        (["--notes-per-second", 0], "notes per second"),
-        (["--notes-per-second", "nan"], "notes per second"),
+        (["--notes-per-second", 0], "--notes-per-second"),
+        (["--notes-per-second", "nan"], "--notes-per-second"),
         (["--out", "a.mp3"], "WAV or FLAC"),
         (["--instrument", "violn"], "violin"),
     ],

@@ -5,8 +5,9 @@ import parselmouth
 import pytest
 from parselmouth.praat import call
 
-from synth.audio.sound import Sound, write_sound
-from synth.intonation import sources
+from synth.audio.inputs import write_sound
+from synth.audio.sound import Sound
+from synth.intonation import inputs
 from synth.intonation.stimuli import TIMES, Cubic, f0_of, speak
 
 PEAK, DIP = Cubic(5, 1, -3, 0), Cubic(-2, -1, 3, 0)
@@ -135,8 +136,8 @@ def test_a_table_of_pairs_reads_each_file_once_and_outlives_a_bad_one(cli, tmp_p
     (tmp_path / "lists/pairs.csv").write_text(
         "a,b\n../peak.csv,../dip.csv\nlost.wav,../dip.csv\n../dip.csv,../lists/../peak.csv\nchorales/1,chorales/1\n"
     )
-    read, reader = [], sources.text_points
-    monkeypatch.setattr(sources, "text_points", lambda path: read.append(path) or reader(path))
+    read, reader = [], inputs.text_points
+    monkeypatch.setattr(inputs, "text_points", lambda path: read.append(path) or reader(path))
     run = cli("similarity", "--pairs", "lists/pairs.csv", "--json")
     assert read == ["peak.csv", "dip.csv"]
     assert "lost.wav" in run.error

@@ -8,8 +8,8 @@ import pytest
 import soundfile
 from parselmouth.praat import call
 
-from synth.melody.read import read_melody
-from synth.workflows.transcription.transcribe import transcribe
+from synth.melody.corpus import load_melody
+from synth.transcription.transcribe import transcribe
 from tests.transcription.voices import RATE, speech
 
 PITCHES = [50.3, 54.6, 52.4, 47.7]
@@ -33,10 +33,10 @@ def test_every_format_holds_the_same_notes(cli):
     assert onsets == pytest.approx([0.1, 0.4, 0.7, 1.0], abs=0.021)
     assert pitches == pytest.approx(PITCHES, abs=0.15)
     assert json.loads(Path("o/a.json").read_text()) == [record]
-    assert read_melody("o/a.csv").pitches.tolist() == pitches
+    assert load_melody("o/a.csv").pitches.tolist() == pitches
     notes = pretty_midi.PrettyMIDI("o/a.mid").instruments[0].notes
     assert [note.start for note in notes] == pytest.approx(onsets, abs=1e-3)
-    assert read_melody("o/a.mid").pitches == pytest.approx(pitches, abs=0.01)
+    assert load_melody("o/a.mid").pitches == pytest.approx(pitches, abs=0.01)
     grid = parselmouth.read("o/a.TextGrid")
     labels = [
         call(grid, "Get label of interval", 1, call(grid, "Get interval at time", 1, t + 0.1)) for t in onsets
@@ -67,7 +67,7 @@ def test_a_dichotic_file_goes_ear_by_ear(cli):
     soundfile.write("d.wav", np.c_[speech(PITCHES), speech(np.add(PITCHES, 5))], RATE)
     left, right = cli("transcribe", "d.wav", "--json", "--out", "d.mid").json
     assert (left["channel"], right["files"]) == ("left", ["d-right.mid"])
-    assert read_melody("d-right.mid").pitches - column(left, "pitch") == pytest.approx([5] * 4, abs=0.15)
+    assert load_melody("d-right.mid").pitches - column(left, "pitch") == pytest.approx([5] * 4, abs=0.15)
 
 
 def test_a_batch_keeps_namesakes_apart_and_outlives_a_bad_file(cli):
@@ -92,7 +92,7 @@ def test_a_batch_keeps_namesakes_apart_and_outlives_a_bad_file(cli):
         (["--out", "taken.csv"], "exists already"),
         (["--out", "a.xlsx"], "extension"),
         (["--plot", "a.csv"], "extension"),
-        (["--format", "csv"], "--out FOLDER"),
+        (["--format", "csv"], "name one as --out"),
         (["--instrument", "flute"], "none is asked for"),
         (["--instrument", "kazoo", "--out", "a.mid"], "kazoo"),
         (["--method", "best"], "rule, stable, mean"),

@@ -12,7 +12,7 @@ from synth.features.phrases import Phrase
 from synth.features.rhythmic import onset_strength
 from synth.features.table import FEATURES, NAMES, THESIS_NAMES, measure
 from synth.melody import Melody
-from synth.melody.names import hz_to_midi
+from synth.pitches import hz_to_midi
 from synth.transcription.tracks import Tracks
 
 # C4 E4 G4 B3-and-a-quarter, with 0.2, 0.4 and 0.2 s between the onsets.

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from synth.errors import SynthError
 from synth.intonation import measures
 from synth.intonation.contour import Contour
+from synth.intonation.similarity import melody_similarity, similarity, similarity_matrix
 from synth.intonation.stimuli import Cubic
 from synth.melody.melody import Melody
-from synth.workflows.similarity import melody_similarity, similarity, similarity_matrix
 
 X = np.linspace(0, 1, 121)
 PHRASE = 3 * np.sin(9 * X) - 3 * X

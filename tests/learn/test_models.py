@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from synth.errors import SynthError
-from synth.learn.models import Model, load_model, reference_quantiles, save_model
+from synth.learn.models import TrainedModel, load_model, reference_quantiles, save_model
 from synth.learn.predictors import Linear, Predictor, Scaler
 
 LINE = Predictor(
@@ -15,7 +15,7 @@ LINE = Predictor(
 
 
 def model(**changes):
-    return Model(**{"task": "illusion", "fitted_on": "two numbers", "predictors": [LINE]} | changes)
+    return TrainedModel(**{"task": "illusion", "fitted_on": "two numbers", "predictors": [LINE]} | changes)
 
 
 def test_a_linear_model_by_hand():

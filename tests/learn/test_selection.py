@@ -9,8 +9,8 @@ from sklearn.preprocessing import scale
 
 from synth.learn.classifiers import CLASSIFIERS, fit_classifier, sklearn_classifier
 from synth.learn.examples import Controls, Examples
-from synth.learn.selection import Evaluation, Objective, search
-from synth.learn.training import compare
+from synth.learn.nested_validation import compare
+from synth.learn.selection import Evaluation, SubsetScorer, search
 
 NO_NOTES = np.zeros((0, 6))
 
@@ -33,7 +33,7 @@ def run(examples, classifiers=("logistic",), clear=None, **options):
 @pytest.mark.parametrize("subset", [(0,), (1, 4), (0, 1, 2, 3, 5)])
 def test_the_fast_evaluation_agrees_with_cross_val_score(kind, subset):
     examples = planted(1)
-    objective = Objective(examples, Controls(), seed=0)
+    objective = SubsetScorer(examples, Controls(), seed=0)
     z, labels, plain = scale(examples.means())[:, subset], examples.labels, sklearn_classifier(kind)
     expected = cross_val_score(
         plain, z, labels, cv=PredefinedSplit(objective.folds), scoring="balanced_accuracy"
@@ -60,7 +60,7 @@ def test_controls_get_the_outputs_of_the_fitted_model(kind):
         kind, examples.means(), examples.labels, examples.features, groups=examples.speakers
     )
     before, after = model(pairs[:, 0, 0]), model(pairs[:, 1, 0])
-    found = Objective(examples, Controls(positive, NO_NOTES, list(pairs)), seed=0).evaluate(
+    found = SubsetScorer(examples, Controls(positive, NO_NOTES, list(pairs)), seed=0).evaluate(
         {kind: tuple(range(6))}
     )
     assert found.gamma_positive == pytest.approx(model(positive).mean(), abs=1e-3)

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from synth import BatchError, Melody, SynthError
-from synth.melody import corpus as corpora
 from synth.melody.corpus import excerpts, load_corpus, load_melody
 from synth.melody.midi import midi_bytes
 
@@ -66,9 +65,8 @@ def test_a_folder_gives_its_melodies_and_names_its_bad_files(folder):
     assert_sources_load_again(corpus)
 
 
-def test_workers_read_the_same_as_one_process(folder, monkeypatch):
+def test_workers_read_the_same_as_one_process(folder):
     alone = load_corpus(folder, jobs=1)
-    monkeypatch.setattr(corpora, "_reading_seconds", lambda source: 60)
     assert list(map(notes, load_corpus(folder, jobs=2).melodies)) == list(map(notes, alone.melodies))
 
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from synth import Melody, SynthError
+from synth.melody.corpus import load_melody
 from synth.melody.key import Key
 from synth.melody.metre import Metre
 from synth.melody.midi import midi_bytes, read_parts
-from synth.melody.read import read_melody
 
 
 def notes(*spans, channel=0):
@@ -88,7 +88,7 @@ def read(tmp_path_factory):
 
     def read(data, **options):
         path.write_bytes(data)
-        return read_melody(path, **options)
+        return load_melody(path, **options)
 
     return read
 

@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from synth import SynthError
+from synth.melody.corpus import load_melody
 from synth.melody.key import Key
 from synth.melody.metre import Metre
-from synth.melody.read import read_melody
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def read(tmp_path):
         suffix, text = score
         path = tmp_path / f"score.{suffix}"
         path.write_text(text, encoding="utf-8")
-        return read_melody(path, **options)
+        return load_melody(path, **options)
 
     return read
 
@@ -301,6 +301,6 @@ def test_real_signatures_and_pickups_agree_with_music21(work):
     top = music21.converter.parse(path, forceSource=True).parts[0]
     written, first_bar = top["TimeSignature"].first(), top["Measure"].first()
     pickup = first_bar.quarterLength % written.barDuration.quarterLength
-    melody = read_melody(path, part=1)
+    melody = load_melody(path, part=1)
     assert melody.key.sharps == top["KeySignature"].first().sharps
     assert melody.metre == Metre(written.numerator, written.denominator, pickup)

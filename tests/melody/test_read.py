@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from synth import Melody, SynthError
+from synth.melody.corpus import load_melody
+from synth.melody.inputs import SUFFIXES
 from synth.melody.midi import midi_bytes
-from synth.melody.names import note_name, parse_pitch
-from synth.melody.read import SUFFIXES, read_melody
 from synth.melody.text import holds_melody
+from synth.pitches import note_name, parse_pitch
 
 
 def xml_note(name, beats=1, extra=""):
@@ -94,12 +95,12 @@ def saved(tmp_path_factory):
 
 
 def pitches(path, **options):
-    return " ".join(map(note_name, read_melody(path, **options).pitches))
+    return " ".join(map(note_name, load_melody(path, **options).pitches))
 
 
 @pytest.mark.parametrize("name", FILES)
 def test_the_same_tune_gives_the_same_notes(saved, name):
-    melody = read_melody(saved(name, FILES[name]))
+    melody = load_melody(saved(name, FILES[name]))
     assert melody.timed
     assert melody.pitches.tolist() == TUNE.pitches.tolist()
     assert_allclose([melody.onsets, melody.durations], [TUNE.onsets, TUNE.durations])
@@ -128,7 +129,7 @@ def test_note_names(name, pitch):
     ],
 )
 def test_pitches_alone_are_isochronous(saved, text):
-    melody = read_melody(saved("list.txt", text))
+    melody = load_melody(saved("list.txt", text))
     assert melody.pitches.tolist() == [41, 43, 60, 70]
     assert not melody.timed
     assert_allclose(melody.onsets, np.arange(4) / 7)
@@ -175,7 +176,7 @@ def test_abc_pitches(saved, body, key, expected):
 
 
 def test_abc_rhythms(saved):
-    melody = read_melody(saved("t.abc", abc("C>D (3EFG A<B x c3/2 d//|Z2|[L:1/8][Q:1/2=30] [ce]2 f")))
+    melody = load_melody(saved("t.abc", abc("C>D (3EFG A<B x c3/2 d//|Z2|[L:1/8][Q:1/2=30] [ce]2 f")))
     beats = [0, 1.5, 2, 8 / 3, 10 / 3, 4, 4.5, 7, 8.5, 16.75, 18.75]
     assert_allclose(melody.onsets * 2, beats)
 
@@ -192,7 +193,7 @@ def test_abc_rhythms(saved):
 def test_kern_sections_splits_and_chords(saved, body, expected, beats):
     path = saved("t.krn", kern("**kern / " + body))
     assert pitches(path) == expected
-    assert_allclose(read_melody(path).onsets * 2, beats)
+    assert_allclose(load_melody(path).onsets * 2, beats)
 
 
 @pytest.mark.parametrize(
@@ -227,7 +228,7 @@ def test_parts_stay_together_after_a_bar_that_one_does_not_fill(saved):
     tied = xml_note("G5", 1, '<tie type="start"/>')
     flute = [xml_note("E5"), tied, xml_note("G5", 2), xml_note("r", 2) * 2, xml_note("F5", 2)]
     path = saved("duet.xml", xml(Flute=flute, Cello=[xml_note("C3", 2)] * 5))
-    melody = read_melody(path, part="flute")
+    melody = load_melody(path, part="flute")
     assert melody.pitches.tolist() == [76, 79, 77]
     assert_allclose([melody.onsets, melody.offsets], [[0, 1, 4], [0.5, 3, 5]])
 
@@ -237,7 +238,7 @@ def test_musicxml_follows_a_dotted_metronome_mark_through_chords_and_voices(save
     bar = f"<direction><direction-type><metronome>{mark}</metronome></direction-type></direction>"
     bar += xml_note("C4") + xml_note("G4", 1, "<chord/>") + xml_note("D4", 2)
     bar += "<backup><duration>6</duration></backup><forward><duration>4</duration></forward>" + xml_note("A4")
-    melody = read_melody(saved("voices.xml", xml(Piano=[bar, xml_note("B4")])))
+    melody = load_melody(saved("voices.xml", xml(Piano=[bar, xml_note("B4")])))
     assert melody.pitches.tolist() == [67, 62, 69, 71]
     assert_allclose(melody.onsets, [0, 1, 2, 3])
 
@@ -258,7 +259,7 @@ def test_musicxml_is_read_at_sounding_pitch_without_cues(saved):
     ]
     path = saved("clarinet.xml", xml(Clarinet=bars))
     assert pitches(path) == "C5 B4 A5"
-    assert_allclose(read_melody(path).onsets, [0, 2, 3])
+    assert_allclose(load_melody(path).onsets, [0, 2, 3])
 
 
 @pytest.mark.parametrize("work", ["bach/bwv281.krn", "bach/bwv66.6.mxl", "ryansMammoth/AcaciaReel.abc"])
@@ -266,7 +267,7 @@ def test_real_scores_agree_with_music21(work):
     path = music21.corpus.getWork(work)
     top = music21.converter.parse(path, forceSource=True).parts[0].stripTies()
     notes = [note for note in top.flatten().getElementsByClass("Note") if note.quarterLength]
-    melody = read_melody(path, part=1)
+    melody = load_melody(path, part=1)
     assert melody.pitches.tolist() == [note.pitch.ps for note in notes]
     lengths = np.array([float(note.quarterLength) for note in notes])
     assert_allclose(melody.durations / melody.durations[0], lengths / lengths[0])
@@ -304,20 +305,20 @@ def test_real_scores_agree_with_music21(work):
 )
 def test_a_bad_file_gets_its_cause(saved, name, contents, cause):
     with pytest.raises(SynthError, match=f"{name}.*{cause}"):
-        read_melody(saved(name, contents))
+        load_melody(saved(name, contents))
 
 
 @pytest.mark.parametrize("suffix", sorted(SUFFIXES))
 def test_empty_huge_and_mislabelled_files_are_refused(saved, suffix):
     path = saved("a" + suffix, b"")
     with pytest.raises(SynthError, match="empty"):
-        read_melody(path)
+        load_melody(path)
     os.truncate(path, 300_000_000)
     with pytest.raises(SynthError, match="limit"):
-        read_melody(path)
+        load_melody(path)
     other = "tune.xml" if suffix in (".mid", ".midi", ".rmi", ".kar") else "tune.mid"
     with pytest.raises(SynthError, match=path.name):
-        read_melody(saved(path.name, FILES[other]))
+        load_melody(saved(path.name, FILES[other]))
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -329,7 +330,7 @@ def test_a_damaged_file_is_a_melody_or_one_line_of_refusal(saved, name, edits):
         start = int(where * len(data))
         data[start : start + length] = replacement
     try:
-        melody = read_melody(saved(name, bytes(data)))
+        melody = load_melody(saved(name, bytes(data)))
     except SynthError as error:
         assert name in str(error)
         assert "\n" not in str(error)

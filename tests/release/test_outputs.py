@@ -13,8 +13,27 @@ from tests.release.material import COMMANDS, differences, write_inputs
 HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "outputs.json").read_text())
 
+NEW_NOTES = r"/0/(pitches/\d+|gain_bits|new_bits)"
+CHANGE = r"/0/(first_change|change_detected/\d+)"
+DIFFERING_PAIRS = (
+    r"/findings/[45]|/results/(distances/\d+/[rp]|components.*"
+    r"|validation/0/(answers|r|mean_error|p_against_human))"
+)
+
 #: For each command, a pattern for the places in its JSON that have moved.
-MOVED = {}
+MOVED = {
+    # The search for long fragments, the leading note in minor, and fragments in the tune's register.
+    "generate long": NEW_NOTES + r"|/0/settings/search",
+    "generate minor": NEW_NOTES + r"|/0/key",
+    "generate low": NEW_NOTES,
+    "dichotic long": r"/\d/(gain_bits|surprisal_synth|mean_pitch_synth|range_synth|mean_leap_synth)(_D.)?",
+    # No change is reported in a stationary series.
+    "surprisal": CHANGE,
+    "surprisal prior": CHANGE,
+    # Identical pairs are left out of correlations.
+    "study analyse intonation": DIFFERING_PAIRS,
+    "study simulate intonation": DIFFERING_PAIRS,
+}
 
 #: Versions, and the checksum of the settings in a file's name.
 INCIDENTAL = r".*/(format_version|synth_version|files/record|files/midi)"

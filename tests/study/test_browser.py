@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from experiments.study_rig import edit, serving, tone_set
 from synth.study.app import PAGES
-from synth.workflows.study.manage import export_study, new_study, study_status
+from synth.study.manage import export_study, new_study, study_status
 
 SHORT_NOISES = "import synth.study.checks as checks; checks.NOISE_S, checks.GAP_S = 0.15, 0.02"
 

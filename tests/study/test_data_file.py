@@ -12,11 +12,11 @@ from synth.errors import SynthError
 from synth.study.checks import Attempt
 from synth.study.database import snapshot
 from synth.study.definition import load_study
+from synth.study.manage import new_study, study_status
 from synth.study.progress import next_step, public_study
 from synth.study.responses import Response
 from synth.study.store import Store
 from synth.study.tidy import read_tables
-from synth.workflows.study.manage import new_study, study_status
 
 RELEASED = Path(__file__).parents[1] / "release/stored/studies"
 ANSWER = Response(rating=0.5)

@@ -19,11 +19,11 @@ from synth.study import checks
 from synth.study.allocation import IDLE_S
 from synth.study.commits import Commits
 from synth.study.definition import load_study
+from synth.study.manage import new_study, study_status
 from synth.study.plans import _deal, plan
 from synth.study.responses import Refused, Response
 from synth.study.store import Store
 from synth.study.tidy import read_tables
-from synth.workflows.study.manage import new_study, study_status
 
 
 @pytest.fixture

@@ -8,10 +8,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from synth import SynthError
+from synth.expectation.inputs import Reader
+from synth.inputs import gather
 from synth.intonation.f0 import text_points
-from synth.melody.read import read_melody
+from synth.melody.corpus import load_melody
+from synth.melody.inputs import MELODIES
+from synth.parallel import divide
 from synth.tables import read_table, write_numbers
-from synth.workflows.surprisal.inputs import Reader
 
 nan = np.nan
 BASIC_PITCH = "start_time_s,end_time_s,pitch_midi,velocity,pitch_bend\n"
@@ -29,7 +32,7 @@ def saved(tmp_path_factory):
 
 
 def series(path, *features):
-    found, failures = Reader(features, None, None, 1).read([path])
+    found, failures = divide(Reader(features, None, None, 1).read(gather(path, MELODIES)))
     if failures:
         raise failures[0]
     return found[0]
@@ -71,7 +74,7 @@ NOTES = {
 
 @pytest.mark.parametrize("text", NOTES.values(), ids=NOTES)
 def test_notes_are_the_same_from_every_program(saved, text):
-    melody = read_melody(saved(text))
+    melody = load_melody(saved(text))
     assert_allclose(melody.pitches, [60, 62, 64], atol=1e-4)
     assert_allclose([melody.onsets, melody.durations], [[0.5, 1, 2], [0.5, 0.5, 1]])
     assert_allclose(series(saved(text), "pitch").values[:, 0], [60, 62, 64], atol=1e-4)
@@ -89,7 +92,7 @@ def test_notes_are_the_same_from_every_program(saved, text):
     ],
 )
 def test_clear_lists_are_read(saved, text, pitches):
-    assert_array_equal(read_melody(saved(text)).pitches, pitches)
+    assert_array_equal(load_melody(saved(text)).pitches, pitches)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +117,7 @@ def test_clear_lists_are_read(saved, text, pitches):
 )
 def test_unclear_notes_are_refused(saved, text, cause):
     with pytest.raises(SynthError, match=f"table.csv.*{cause}"):
-        read_melody(saved(text))
+        load_melody(saved(text))
 
 
 TRACKS = {

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from synth.intonation.ratings import read_ratings
 from synth.learn.ratings import aggregate
+from synth.scoring.training.clips import paths_in, speakers_of
 from synth.study.analysis.groups import read_groups
 from synth.study.manifest import read_manifest
 from synth.tables import first_spellings, name_key, read_table
-from synth.workflows.training.clips import paths_in, speakers_of
 
 ZOE = ["Zoë", "ZOE\u0308", "ｚoë"]
 

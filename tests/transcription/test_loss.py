@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from synth.melody.melody import Melody
-from synth.melody.names import midi_to_hz
-from synth.transcription.fit import Example, fit_parameters, loss_table
+from synth.pitches import midi_to_hz
 from synth.transcription.loss import loss
+from synth.transcription.parameter_search import Example, fit_parameters, loss_table
 from synth.transcription.parameters import THESIS
 from synth.transcription.tracks import Tracks
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from synth.audio.render import render_melody
 from synth.melody.corpus import load_melody
 from synth.melody.melody import Melody
-from synth.melody.names import midi_to_hz
+from synth.pitches import midi_to_hz
 from synth.transcription.notes import note_contours, notes_from
 from synth.transcription.parameters import THESIS
 from synth.transcription.syllables import syllable_boundaries

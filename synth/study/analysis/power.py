@@ -1,6 +1,5 @@
 """Power: how often the leading test finds a planted effect, over many artificial studies."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -17,8 +16,6 @@ from synth.seeds import stream
 Replicate = Callable[[np.random.Generator], pd.DataFrame]
 
 _RUNS_A_JOB = 10
-#: Less work than this is done about as soon by one process, in a third of the memory.
-_SECONDS_WORTH_WORKERS = 6
 
 
 def _run(replicate: Replicate, seed: int, numbers: range) -> pd.DataFrame:
@@ -31,12 +28,8 @@ def _run(replicate: Replicate, seed: int, numbers: range) -> pd.DataFrame:
 
 def replications(replicate: Replicate, runs: int, *, seed: int, jobs: int | None = None) -> pd.DataFrame:
     """The tests of ``runs`` studies, numbered in the column ``run``."""
-    run, started = partial(_run, replicate, seed), time.perf_counter()
-    first = run(range(1))
-    if jobs is None and (time.perf_counter() - started) * runs < _SECONDS_WORTH_WORKERS:
-        jobs = 1
-    chunks = [range(start, min(start + _RUNS_A_JOB, runs)) for start in range(1, runs, _RUNS_A_JOB)]
-    tests = [first]
+    run, tests = partial(_run, replicate, seed), []
+    chunks = [range(start, min(start + _RUNS_A_JOB, runs)) for start in range(0, runs, _RUNS_A_JOB)]
     for chunk, done in zip(chunks, map_jobs(run, chunks, jobs=jobs), strict=True):
         tests.append(done)
         report_progress("Simulating studies", chunk.stop, runs)

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from synth.estimates import ALPHA
-from synth.plots.study import intervals_figure, scatter_figure, time_course_figure
 from synth.study.analysis import attention
+from synth.study.analysis.figures import intervals_figure, scatter_figure, time_course_figure
 from synth.study.analysis.leading import (
     ADJUSTED,
     CONDITION,

@@ -6,9 +6,9 @@ import pandas as pd
 
 from synth.learn.ratings import MIN_RATINGS
 from synth.learn.statistics import feature_tests
-from synth.plots.study import boxes_figure, repetitions_figure, scatter_figure
 from synth.study.analysis import clips as analysis
 from synth.study.analysis.clips import THESIS_SCHEME
+from synth.study.analysis.figures import boxes_figure, repetitions_figure, scatter_figure
 from synth.study.analysis.predictions import Predictions
 from synth.study.analysis.report import Block, Picture, Report, Table, counted, tested
 from synth.study.analysis.slopes import score_slope

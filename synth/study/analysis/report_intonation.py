@@ -8,7 +8,7 @@ import pandas as pd
 from synth.estimates import correlation
 from synth.intonation import analysis
 from synth.intonation.analysis import Consistency, Difference, Judgements
-from synth.plots.study import boxes_figure, scatter_figure
+from synth.study.analysis.figures import boxes_figure, scatter_figure
 from synth.study.analysis.groups import Groups
 from synth.study.analysis.predictions import Predictions
 from synth.study.analysis.report import Block, Picture, Report, Table, p_words, tested

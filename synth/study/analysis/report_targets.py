@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from synth.plots.study import trend_figure
+from synth.study.analysis.figures import trend_figure
 from synth.study.analysis.leading import CONDITION, TOTAL, TREND
 from synth.study.analysis.report import Block, Picture, Report, Table
 from synth.study.analysis.targets import MIN_LEVELS, trend_obstacle

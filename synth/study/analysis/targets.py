@@ -10,7 +10,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from synth.compose.target import TARGET_TOLERANCE
+from synth.search.target import TARGET_TOLERANCE
 
 MIN_LEVELS = 3
 

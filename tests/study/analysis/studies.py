@@ -6,7 +6,8 @@ import re
 
 import numpy as np
 
-from synth.audio.sound import Sound, write_sound
+from synth.audio.inputs import write_sound
+from synth.audio.sound import Sound
 from synth.study.checks import right_answers
 from synth.study.definition import load_study
 from synth.study.responses import Response, sample_count

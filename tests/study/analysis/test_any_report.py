@@ -3,11 +3,11 @@
 import pandas as pd
 import pytest
 
+from synth.study.analyse import analyse_study
 from synth.study.database import database_path
 from synth.study.definition import load_study
 from synth.study.store import Store
 from synth.study.tidy import read_tables
-from synth.workflows.study.analysis import analyse_study
 from tests.study.analysis.studies import dichotic_study, follower, take_part
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")

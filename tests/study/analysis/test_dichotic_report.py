@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from synth.study.analyse import analyse_study, simulate_study
 from synth.study.analysis import attention
 from synth.study.analysis.artificial_attention import ArtificialAttention
 from synth.study.analysis.population import Population
 from synth.study.analysis.power import replications
 from synth.study.definition import load_study
+from synth.study.manage import export_study
 from synth.study.plans import plan
-from synth.workflows.study.analysis import analyse_study, simulate_study
-from synth.workflows.study.manage import export_study
 from tests.study.analysis.studies import HOSTILE, dichotic_study, follower, take_part, text_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from synth.intonation.similarity import similarity_pairs
 from synth.learn.models import save_model, shipped_model
+from synth.study.analyse import analyse_study, simulate_study
 from synth.study.analysis import report_intonation
 from synth.tables import write_csv
-from synth.workflows.similarity import similarity_pairs
-from synth.workflows.study.analysis import analyse_study, simulate_study
 from tests.study.analysis.studies import make_study, take_part, text_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -30,7 +30,7 @@ def test_an_intonation_study_with_groups(tmp_path, cli):
     results = cli("study", "analyse", "s", "--groups", "groups.csv", "--json").json["results"]
     assert [row["listener"] for row in results["exclusions"]] == ["p0003"]
     _, _, musicians = results["tests"]
-    assert musicians["comparison"] == "SD by musician: no, yes"
+    assert musicians["comparison"] == "SD by musician: no, Ｙes"
     assert musicians["first_mean"] > 0.1 and musicians["second_mean"] == pytest.approx(0)
     trials = pd.read_csv(study / "analysis" / "trials.csv")
     same = trials[trials["a"] == trials["b"]]

@@ -1,0 +1,61 @@
+"""The loop that all the codebook searches share (Kothinti et al. 2020, section 2.2, steps 2 to 6)."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from synth.arrays import Floats
+from synth.search.codebook import Codebooks
+from synth.search.constraints import Constraints, Fragment
+from synth.search.objective import Judge, Objective
+
+#: A search: from the allowed fragments, their judge and a generator, up to ``width`` rows with their values.
+Search = Callable[[Floats, Judge, np.random.Generator, int], Iterable[tuple[float, Floats]]]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One draw of D and K. ``notes`` is K, except that the last step adds only the notes still wanted."""
+
+    D: int
+    K: int
+    notes: int
+
+
+def draw_steps(length: int, D: tuple[int, int], K: tuple[int, int], rng: np.random.Generator) -> list[Step]:
+    """The steps that add ``length`` notes, with D and K uniform over their ranges."""
+    steps = []
+    while length:
+        order, size = (int(rng.integers(low, high + 1)) for low, high in (D, K))
+        steps.append(Step(order, size, min(size, length)))
+        length -= steps[-1].notes
+    return steps
+
+
+def extend(
+    last_pitch: float,
+    steps: Sequence[Step],
+    codebooks: Codebooks,
+    objective: Objective,
+    *,
+    constraints: Constraints,
+    search: Search,
+    width: int,
+    rng: np.random.Generator,
+) -> list[Fragment]:
+    """Add a fragment for each step, keeping the ``width`` best paths. Returns their notes, best first."""
+    paths: list[tuple[Fragment, ...]] = [()]
+    for step, book in zip(steps, constraints.narrow([codebooks[step.notes] for step in steps]), strict=True):
+        branches = []
+        for path in paths:
+            candidates = constraints.allowed(book, path[-1][-1] if path else last_pitch, path)
+            if len(candidates):
+                judge = objective(tuple(chain(*path)), step.D)
+                branches += [(value, path, row) for value, row in search(candidates, judge, rng, width)]
+        if not branches:
+            raise constraints.exhausted(step.notes)
+        branches.sort(key=lambda branch: -branch[0])
+        paths = [(*path, tuple(row.tolist())) for _, path, row in branches[:width]]
+    return [tuple(chain(*path)) for path in paths]

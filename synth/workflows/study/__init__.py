@@ -1,1 +1,0 @@
-"""``synth study``: making, serving and analysing listening studies."""

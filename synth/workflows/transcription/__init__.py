@@ -1,1 +1,0 @@
-"""``synth transcribe`` and ``synth autotune``."""
