@@ -11,13 +11,19 @@ from synth.files import PathLike, check_free, check_not_input
 from synth.transcription.result import Transcription
 
 SOUNDS, FIGURES, TABLES = ("wav", "flac"), ("png", "pdf", "svg"), ("json", "csv")
-FORMATS = (*TABLES, "mid", "midi", "textgrid", *SOUNDS, *FIGURES)
+_PRAATS_SPELLING = {"textgrid": "TextGrid", "pitchtier": "PitchTier"}
+FORMATS = (*TABLES, "mid", "midi", *_PRAATS_SPELLING, *SOUNDS, *FIGURES)
 FOLDER_FORMATS = ("json", "csv", "mid", "textgrid")
 
 
 def kind_of(path: Path) -> str:
     """The format that a file's name asks for."""
     return path.suffix.lower().lstrip(".")
+
+
+def is_folder(out: PathLike) -> bool:
+    """Whether an output is a folder: one that exists, ends in a slash, or has no extension."""
+    return os.fspath(out).endswith(("/", os.sep)) or Path(out).is_dir() or not Path(out).suffix
 
 
 @dataclass(frozen=True)
@@ -35,8 +41,8 @@ class Plan:
 
 def plan_outputs(sources: Sequence[str], out: Sequence[PathLike], formats: Sequence[str] | None) -> Plan:
     """A name with an extension is one file in that format. Any other is a folder for ``formats``."""
-    paths = {Path(name): os.fspath(name).endswith(("/", os.sep)) for name in out}
-    folders = [path for path, slash in paths.items() if slash or path.is_dir() or not path.suffix]
+    paths = dict.fromkeys(map(Path, out))
+    folders = [Path(name) for name in out if is_folder(name)]
     if formats is not None and not folders:
         raise SynthError("`formats` chooses what goes into a folder; name one as `out`, or leave it out")
     kinds = dict.fromkeys(kind.strip(" .").lower() for kind in formats or FOLDER_FORMATS)
@@ -45,7 +51,7 @@ def plan_outputs(sources: Sequence[str], out: Sequence[PathLike], formats: Seque
     plan = Plan([], {source: [] for source in sources})
     for path in paths:
         if path in folders:
-            for source, name in _names(sources).items() if sources else ():
+            for source, name in output_names(sources).items():
                 plan.own[source] += [path / f"{name}{_ending(kind)}" for kind in kinds]
             continue
         check_choice(f"{path}: the extension", kind_of(path), FORMATS)
@@ -61,13 +67,13 @@ def plan_outputs(sources: Sequence[str], out: Sequence[PathLike], formats: Seque
 
 
 def _ending(kind: str) -> str:
-    return f"-melody.{kind}" if kind in SOUNDS else ".TextGrid" if kind == "textgrid" else f".{kind}"
+    return f"-melody.{kind}" if kind in SOUNDS else f".{_PRAATS_SPELLING.get(kind, kind)}"
 
 
-def _names(sources: Sequence[str]) -> dict[str, Path]:
+def output_names(sources: Sequence[str]) -> dict[str, Path]:
     """Paths below the sources' common folder, which keep their extension only where that tells two apart."""
     paths = [Path(os.path.abspath(source)) for source in sources]  # noqa: PTH100
-    root = os.path.commonpath([path.parent for path in paths])
+    root = os.path.commonpath([path.parent for path in paths] or [os.curdir])
     stems = Counter(path.parent / path.stem.casefold() for path in paths)
     return {
         source: path.parent.relative_to(root)
