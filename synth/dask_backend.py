@@ -110,6 +110,8 @@ def connected(address: str) -> Iterator[None]:
                 client.wait_for_workers(1)
                 threads = client.nthreads().values()
             if max(threads, default=1) > 1:
-                log.warning("A worker does one task at a time: start them with --nworkers N --nthreads 1.")
+                log.warning(
+                    "A worker does one task at a time: start with dask worker --nworkers N --nthreads 1."
+                )
             with joblib.parallel_config(backend=_Backend(client, address, sum(threads))):
                 yield

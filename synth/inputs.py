@@ -13,6 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from synth.errors import SynthError
 from synth.files import TEXT_SUFFIXES, files_in
 from synth.parallel import attempt, map_jobs
@@ -45,6 +47,8 @@ class Kind:
     claims: Callable[[Any], bool] = field(compare=False)
     members: Callable[[str], Sequence[tuple[str, Any]] | None] = field(default=_no, compare=False)
     recognises: Callable[[str], bool] = field(default=_no, compare=False)
+    #: What else than a file may be passed, for a message.
+    forms: str = field(default="", compare=False)
     #: Whether text files in a folder of these are as likely to be labels and transcripts as inputs.
     comes_with_notes: bool = field(default=False, compare=False)
 
@@ -71,10 +75,11 @@ def gather(inputs: Any, *kinds: Kind) -> list[Entry]:
 
     Where several ``kinds`` fit, the first is taken. A file with an unknown extension goes to the first.
     """
-    is_one = isinstance(inputs, str | os.PathLike | bytes) or not isinstance(inputs, Iterable)
+    is_numbers = isinstance(inputs, np.ndarray) and inputs.ndim == 1 and inputs.dtype.kind in "fiu"
+    is_one = is_numbers or isinstance(inputs, str | os.PathLike | bytes) or not isinstance(inputs, Iterable)
     given = [inputs] if is_one or any(kind.claims(inputs) for kind in kinds) else list(inputs)
     if not given:
-        raise SynthError(f"there is no input: give {_nouns(kinds)}, or a folder")
+        raise SynthError(f"there is no input: give a folder, or {_nouns(kinds)}")
     entries: list[Entry] = []
     for place, thing in enumerate(given, 1):
         found = attempt(partial(_expanded, kinds=kinds, place=place if given[1:] else None), thing)
@@ -89,7 +94,7 @@ def one_input(thing: Any, *kinds: Kind, place: int | None = None) -> Input:
     if isinstance(thing, str | os.PathLike):
         name = os.fspath(thing)
         if os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            raise SynthError(f"{name}: is a folder; give {_nouns(kinds)}")
+            raise SynthError(f"{name}: is a folder; give one {kinds[0].noun}")
         return Input(name, name, claimant or _by_extension(name, kinds) or kinds[0])
     if claimant is None:
         where = f"input {place}" if place else "the input"
@@ -100,7 +105,7 @@ def one_input(thing: Any, *kinds: Kind, place: int | None = None) -> Input:
 
 
 def _nouns(kinds: Sequence[Kind]) -> str:
-    return " or ".join(f"a {kind.noun}" for kind in kinds)
+    return " or ".join(f"a {kind.noun}" + f" ({kind.forms})" * bool(kind.forms) for kind in kinds)
 
 
 def _by_extension(name: str, kinds: Sequence[Kind]) -> Kind | None:

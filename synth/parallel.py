@@ -12,9 +12,10 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from synth.errors import BatchError, SynthError, check_range
+from synth.options import Option, public
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -218,9 +219,19 @@ def conclude(results: list[Result], failures: Sequence[SynthError]) -> list[Resu
     return results
 
 
+@public
 @contextmanager
-def cluster(scheduler: str | None) -> Iterator[None]:
-    """Run the batches inside this block on the Dask cluster at ``scheduler``; None keeps them here."""
+def cluster(
+    scheduler: Annotated[
+        str | None, Option("A Dask scheduler's address, as tcp://HOST:8786. None works here.")
+    ],
+) -> Iterator[None]:
+    """Run the batches inside this block on a Dask cluster.
+
+    >>> with cluster(None):
+    ...     len(score(["chorales/1", "chorales/2"]))
+    2
+    """
     if scheduler is None:
         yield
         return

@@ -25,7 +25,13 @@ def _claims(thing: Any) -> bool:
     return isinstance(thing, Sound) or is_foreign_sound(thing)
 
 
-RECORDINGS = Kind("recording", frozenset(SUFFIXES), _claims, comes_with_notes=True)
+RECORDINGS = Kind(
+    "recording",
+    frozenset(SUFFIXES),
+    _claims,
+    forms="a file, a Sound or (samples, rate)",
+    comes_with_notes=True,
+)
 
 
 def _is_corpus_id(name: str) -> bool:

@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 import threading
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -43,10 +42,6 @@ def stoppable(program: Callable[[], int]) -> int:
     def interrupt(number: int, frame: Any) -> None:
         if not received:  # A second Ctrl-C must not break into the tidying up.
             received.append(number)
-            # An import may swallow the exception, and a short job would then finish regardless.
-            importing = any(f.f_code.co_name == "_find_and_load" for f, _ in traceback.walk_stack(frame))
-            if importing and "joblib" not in sys.modules:  # Workers need an orderly end.
-                _leave(number)
             watchdog.start()
             raise KeyboardInterrupt
 

@@ -1,51 +1,16 @@
 """``synth train``: fit a model to your own ratings or labels."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING
 
-import typer
-from typer import Argument, Option
-
-from synth.cli import _train_similarity
-from synth.cli._options import Force, Jobs, Json, Scheduler, Seed
-from synth.cli._output import columns, present
-from synth.parallel import cluster
+from synth.cli._command import Command, Group
+from synth.cli._output import columns
 
 if TYPE_CHECKING:
+    from synth.intonation.train import SimilarityTraining
     from synth.scoring.training.results import Training
-
-app = typer.Typer(
-    help="Fit a model to your own ratings or labels, and write it with a report.", rich_markup_mode=None
-)
-
-Audio = Annotated[Path, Argument(metavar="FOLDER", help="The folder of recordings.")]
-Out = Annotated[Path | None, Option(metavar="FILE", help="The model file. Default: TASK-model.json.")]
-Report = Annotated[Path | None, Option(metavar="FILE", help="The HTML report. Default: beside the model.")]
-Speakers = Annotated[
-    Path | None, Option(metavar="FILE", help="A table of file and speaker, to group the folds.")
-]
-Classifier = Annotated[
-    str,
-    Option(
-        metavar="NAME",
-        help="The one to save: logistic, svm-linear, svm-rbf, svm-poly, svm-sigmoid, "
-        "ensemble-svm or ensemble-all.",
-    ),
-]
-Compare = Annotated[bool, Option(help="Report the other classifiers too.")]
-Features = Annotated[str | None, Option(metavar="A,B,...", help="Choose only among these features.")]
-MaxFeatures = Annotated[
-    int | None, Option(metavar="N", help="Features a classifier may use. Default: 10, fewer for few clips.")
-]
-Breadth = Annotated[
-    int, Option(metavar="N", help="Subsets that each step of the search extends. The thesis has 40.")
-]
-
-
-def _candidates(features: str | None) -> dict[str, Any]:
-    return {} if features is None else {"features": features.replace(",", " ").split()}
 
 
 def _summary(training: "Training") -> Iterator[str]:
@@ -74,134 +39,49 @@ def _summary(training: "Training") -> Iterator[str]:
     yield f"Wrote {training.model_file} and {training.report_file} (seed {training.seed})."
 
 
-@app.command()
-def illusion(
-    audio: Audio,
-    ratings: Annotated[
-        Path, Argument(metavar="RATINGS", help="A table of file, listener, rating and speaker.")
-    ],
-    out: Out = None,
-    report: Report = None,
-    scale: Annotated[
-        tuple[float, float], Option(metavar="LOW HIGH", help="The ratings that mean speech and song.")
-    ] = (0, 1),
-    aggregation: Annotated[str, Option(metavar="NAME", help="mean, median or top-three.")] = "mean",
-    threshold: Annotated[
-        float | None,
-        Option(metavar="X", help="A clip transforms above this, from 0 to 1. Default: 0.36, 0.35 or 0.46."),
-    ] = None,
-    min_ratings: Annotated[int, Option(metavar="N", help="Drop clips with fewer listeners.")] = 3,
-    ambiguous: Annotated[
-        float, Option(metavar="X", help="The share nearest the threshold, not fitted.")
-    ] = 0.3,
-    speakers: Speakers = None,
-    positive_control: Annotated[
-        Path | None, Option(metavar="FILE", help="A clip known to transform.")
-    ] = None,
-    negative_control: Annotated[
-        Path | None, Option(metavar="FILE", help="A clip known not to. Default: white noise.")
-    ] = None,
-    altered: Annotated[
-        Path | None, Option(metavar="FILE", help="A table of original and altered (synth autotune) files.")
-    ] = None,
-    classifier: Classifier = "svm-linear",
-    compare: Compare = True,
-    features: Features = None,
-    max_features: MaxFeatures = None,
-    breadth: Breadth = 5,
-    seed: Seed = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    force: Force = False,
-    as_json: Json = False,
-) -> None:
-    """Learn which clips turn into song, from listeners' ratings.
+def _similarity_summary(result: "SimilarityTraining") -> Iterator[str]:
+    yield result.model
+    if result.dropped:
+        yield f"Listeners left out: {len(result.dropped)}; the report says who and why."
+    scored = f"{result.differing_pairs:,} differing pairs"
+    yield f"{result.folds}-fold cross-validation on {scored}, seed {result.seed}:"
+    yield from columns(
+        ["model", "r", "error", "r of pair means"],
+        [
+            (name, *(None if math.isnan(value) else value for value in (each.r, each.mae, each.pair_r)))
+            for name, each in result.performance.items()
+        ],
+    )
+    if identical := result.pairs - result.differing_pairs:
+        yield f"Identical pairs, which are fitted but not scored: {identical:,}."
+    if not math.isnan(human := result.humans.mean_error["human"]):
+        yield f"The listeners' own error in repeated pairs is {human:.2f}."
+    yield f"Wrote {result.files['model']} (the {result.method} model) and {result.files['report']}."
 
-    Example: synth train illusion clips ratings.csv --out model.json
-    """
-    from synth.scoring.training.train import train_illusion
 
-    with cluster(scheduler):
-        present(
-            lambda: train_illusion(
-                audio,
-                ratings,
-                out=out,
-                report=report,
-                scale=scale,
-                aggregation=aggregation,
-                threshold=threshold,
-                min_ratings=min_ratings,
-                ambiguous=ambiguous,
-                speakers=speakers,
-                positive_control=positive_control,
-                negative_control=negative_control,
-                altered=altered,
-                classifier=classifier,
-                compare=compare,
-                max_features=max_features,
-                breadth=breadth,
-                seed=seed,
-                jobs=jobs,
-                force=force,
-                **_candidates(features),
-            ),
+COMMAND = Group(
+    "Fit a model to your own ratings or labels, and write it with a report.",
+    {
+        "illusion": Command(
+            "train_illusion",
+            """Learn which clips turn into song, from listeners' ratings.
+
+            Example: synth train illusion clips ratings.csv --out model.json
+            """,
             _summary,
-            as_json=as_json,
-        )
-
-
-@app.command()
-def musicality(
-    audio: Audio,
-    labels: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE",
-            help="A table of file, label (song or speech) and speaker. "
-            "Default: labels.csv in FOLDER, or its subfolders song and speech.",
         ),
-    ] = None,
-    out: Out = None,
-    report: Report = None,
-    speakers: Speakers = None,
-    classifier: Classifier = "svm-linear",
-    compare: Compare = True,
-    features: Features = None,
-    max_features: MaxFeatures = None,
-    breadth: Breadth = 5,
-    seed: Seed = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    force: Force = False,
-    as_json: Json = False,
-) -> None:
-    """Learn to tell song from speech, from labelled recordings.
+        "musicality": Command(
+            "train_musicality",
+            """Learn to tell song from speech, from labelled recordings.
 
-    Example: synth train musicality recordings --out model.json
-    """
-    from synth.scoring.training.train import train_musicality
-
-    with cluster(scheduler):
-        present(
-            lambda: train_musicality(
-                audio,
-                labels=labels,
-                out=out,
-                report=report,
-                speakers=speakers,
-                classifier=classifier,
-                compare=compare,
-                max_features=max_features,
-                breadth=breadth,
-                seed=seed,
-                jobs=jobs,
-                force=force,
-                **_candidates(features),
-            ),
+            Example: synth train musicality recordings --out model.json
+            """,
             _summary,
-            as_json=as_json,
-        )
-
-
-app.command("similarity")(_train_similarity.command)
+        ),
+        "similarity": Command(
+            "train_similarity",
+            "Fit a model for `synth similarity` to listeners' ratings of pairs, where higher is more alike.",
+            _similarity_summary,
+        ),
+    },
+)

@@ -1,22 +1,30 @@
 """Fit a model of intonation similarity to listeners' ratings, as in Reichel, Kleber and Winkelmann (2009)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from synth.arrays import Floats
-from synth.errors import SynthError, check_choice
+from synth.errors import SynthError
 from synth.estimates import correlation
 from synth.files import PathLike, check_free, check_not_input, write_text
 from synth.intonation import analysis, cross_validation
+from synth.intonation.cross_validation import METHODS
 from synth.intonation.distances import TABLE_1
+from synth.intonation.figures import boxes_figure
 from synth.intonation.ratings import Ratings, read_ratings
 from synth.intonation.stimuli import is_cubic_text
 from synth.learn.folds import grouped_folds
-from synth.learn.models import TrainedModel, outputs, save_model
+from synth.learn.models import ModelOut, ReportOut, TrainedModel, output_paths, save_model
 from synth.melody.melody import Melody
+from synth.options import Force, Jobs, Option, Seed, public
+from synth.plots.page import data_uri, render_page
+from synth.results import Result
 from synth.seeds import choose_seed
 
 SCALINGS = ("listener", "table")
@@ -30,8 +38,8 @@ _CAVEATS = {
 }
 
 
-@dataclass(frozen=True)
-class SimilarityTraining:
+@dataclass(frozen=True, repr=False)
+class SimilarityTraining(Result):
     """What training found. The counts are of the data that the models were fitted on.
 
     ``dropped`` gives the reason for each listener left out. ``identical`` and ``consistency`` are section 2.4
@@ -62,6 +70,20 @@ class SimilarityTraining:
     r_with_identical: dict[str, float]
     humans: analysis.HumanComparison
     files: dict[str, Path]
+    panels: dict[str, dict[str, Floats]]  # The values that the figure shows.
+
+    def summary(self) -> str:
+        return f"{self.files['model']}, {self.method}, held-out r = {self.performance[self.method].r:.2f}"
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """A row for each model."""
+        return ({"model": name, **vars(each)} for name, each in self.performance.items())
+
+    def plot(self) -> Figure:
+        return boxes_figure(self.panels)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "panels"}
 
 
 def _judgements(table: Ratings, scaling: str) -> analysis.Judgements:
@@ -96,45 +118,50 @@ def _material(table: Ratings) -> str:
     )
 
 
-def _report(result: SimilarityTraining, panels: dict[str, dict[str, Floats]]) -> str:
-    from synth.intonation import figures
-    from synth.plots.page import data_uri, render_page
-
-    template = Path(__file__).with_suffix(".html")
-    return render_page(template, result=result, figure=data_uri(figures.boxes_figure(panels)))
-
-
+@public
 def train_similarity(
-    ratings: PathLike,
+    ratings: Annotated[
+        PathLike, Option("A table of listener, a, b and rating; higher is more alike.", "RATINGS")
+    ],
     *,
-    out: PathLike = "similarity-model.json",
-    report: PathLike | None = None,
-    audio: PathLike | None = None,
-    method: str = "alignment",
-    scaling: str = "listener",
-    register: bool | None = None,
-    keep_inconsistent: bool = False,
-    seed: int | None = None,
-    jobs: int | None = None,
-    force: bool = False,
+    out: ModelOut = None,
+    report: ReportOut = None,
+    audio: Annotated[
+        PathLike | None, Option("Where the table's files are. Default: beside it.", "DIR")
+    ] = None,
+    method: Annotated[
+        str,
+        Option(
+            "The model to save: alignment (ours), or the paper's interactions or network.",
+            "NAME",
+            choices=METHODS,
+        ),
+    ] = "alignment",
+    scaling: Annotated[
+        str, Option("Whose lowest and highest answers become 0 and 1.", "NAME", choices=SCALINGS)
+    ] = "listener",
+    register: Annotated[
+        bool | None, Option("Count overall pitch. Default: for a study's stimuli only.")
+    ] = None,
+    keep_inconsistent: Annotated[
+        bool, Option("Keep listeners whose repeated answers are no closer than chance.")
+    ] = False,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    force: Force = False,
 ) -> SimilarityTraining:
-    """Cross-validate three models on a table of ratings, and save the one named ``method`` as ``out``.
+    """Cross-validate three models of similarity on listeners' ratings of pairs, and save one with a report.
 
-    The table has ``listener, a, b, rating``, where a higher rating is more alike, as in an intonation
-    study's export. File names in it are relative to ``audio``, or else to the table. ``method`` is our
-    "alignment" model, or the paper's "interactions" or "network". ``scaling`` stretches the answers of each
-    "listener", or of the whole "table", to 0 to 1. ``register`` says whether overall pitch counts: by default
-    only for the paper's stimuli, which share a voice. ``report`` is an HTML page, by default beside ``out``.
+    An intonation study's exported ratings go in unchanged.
 
-    >>> train_similarity("ratings.csv", out="mine.json").performance["network"].r  # doctest: +SKIP
+    >>> train_similarity("pairs.csv", out="mine.json", seed=1).pairs
+    40
     """
-    check_choice("method", method, cross_validation.METHODS)
-    check_choice("scaling", scaling, SCALINGS)
-    model_file, report_file = outputs("similarity", out, report)
+    model_file, report_file = output_paths("similarity", out, report)
     files = {"model": model_file, "report": report_file}
     if len({path.resolve() for path in (Path(ratings), *files.values())}) < 3:
         raise SynthError(
-            f"{out}: the ratings, the model and the report need three different names; change one"
+            f"{model_file}: the ratings, the model and the report need three different names; change one"
         )
     check_free(*files.values(), force=force)
     seed = choose_seed(seed)
@@ -143,7 +170,7 @@ def train_similarity(
     check_not_input(files.values(), table.sources.values())
     material = _material(table)
     if audio is not None and material in _CAVEATS:
-        raise SynthError(f"{ratings}: holds {material}, and names no files; leave out --audio")
+        raise SynthError(f"{ratings}: holds {material}, and names no files; leave out `audio`")
     register = material == "synthetic syllables" if register is None else register
     everyone = _judgements(table, scaling)
     all_measures = cross_validation.measure_answers(table, everyone, register=register, jobs=jobs)
@@ -164,18 +191,12 @@ def train_similarity(
 
     measures = all_measures[kept]
     folds = grouped_folds(table.groups(everyone.pair)[kept], cross_validation.FOLDS, seed=seed)
-    ordered = (
-        []
-        if table.trial is None
-        else [name + cross_validation.WITH_PREVIOUS for name in cross_validation.METHODS[1:]]
-    )
+    ordered = [] if table.trial is None else [name + cross_validation.WITH_PREVIOUS for name in METHODS[1:]]
     held_out = cross_validation.cross_validate(
-        [*cross_validation.METHODS, *ordered], measures, answers, folds, seed=seed, jobs=jobs
+        [*METHODS, *ordered], measures, answers, folds, seed=seed, jobs=jobs
     )
     performance = {name: cross_validation.performance(each, answers) for name, each in held_out.items()}
-    errors = {
-        name: cross_validation.absolute_errors(held_out[name], answers) for name in cross_validation.METHODS
-    }
+    errors = {name: cross_validation.absolute_errors(held_out[name], answers) for name in METHODS}
     human = consistency.repeated[~np.isin(consistency.listener, list(dropped))]
 
     fitted_on, caveat = _provenance(table, answers, material)
@@ -193,6 +214,12 @@ def train_similarity(
         },
         predictors=(cross_validation.fit(method, measures, answers.similarity, seed=seed),),
     )
+    same = everyone.identical
+    panels = {
+        "Similarity": {"identical": everyone.similarity[same], "differing": everyone.similarity[~same]},
+        "Standard deviation": {"repeated": consistency.repeated, "random": consistency.random},
+        "Error in differing pairs": {"human": human, **errors},
+    }
     result = SimilarityTraining(
         model.provenance,
         method,
@@ -218,14 +245,9 @@ def train_similarity(
         },
         humans=analysis.compare_with_humans(human, errors),
         files=files,
+        panels=panels,
     )
-    same = everyone.identical
-    panels = {
-        "Similarity": {"identical": everyone.similarity[same], "differing": everyone.similarity[~same]},
-        "Standard deviation": {"repeated": consistency.repeated, "random": consistency.random},
-        "Error in differing pairs": {"human": human, **errors},
-    }
-    page = _report(result, panels)
-    save_model(out, model, force=force)
+    page = render_page(Path(__file__).with_suffix(".html"), result=result, figure=data_uri(result.plot()))
+    save_model(model_file, model, force=force)
     write_text(files["report"], page, force=force)
     return result

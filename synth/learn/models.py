@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, ValidationError, model_validator
@@ -12,8 +12,10 @@ from synth import __version__
 from synth.arrays import Floats
 from synth.errors import SynthError
 from synth.files import PathLike
+from synth.formats import migrated
 from synth.jsonio import plain, read_json, write_json
 from synth.learn.predictors import PlainData, Predictor, Vector
+from synth.options import Option, public
 
 FORMAT = "synth-model"
 VERSION = 1
@@ -39,9 +41,6 @@ class TrainedModel(PlainData):
     ``fitted_on`` is a sentence for the user, and ``caveat`` says what the score must not be taken for.
     ``simulated`` marks a fit to simulated listeners. With ``reference``, the model reports its output as a
     percentile, from 0 to 1, among those quantiles. ``details`` holds any further plain data about the fit.
-
-    >>> model = Model(task="musicality", fitted_on="200 clips", predictors=[predictor])  # doctest: +SKIP
-    >>> model.predict([{"stability": 0.4, "key_fit": 0.8}])  # doctest: +SKIP
     """
 
     task: Purpose
@@ -87,12 +86,19 @@ class TrainedModel(PlainData):
         """What a reader of the model's output must be told."""
         return f"Model fitted on {self.fitted_on}. {self.caveat}".strip()
 
+    def __repr__(self) -> str:
+        return f"<TrainedModel: {self.task}, on {len(self.features)} features>"
+
     def to_dict(self) -> dict[str, Any]:
         header = {"format": FORMAT, "version": VERSION, "synth": __version__, "features": self.features}
         return plain(header | self.model_dump())
 
 
-def outputs(task: Purpose, out: PathLike | None, report: PathLike | None) -> tuple[Path, Path]:
+ModelOut = Annotated[PathLike | None, Option("The model file. Default: TASK-model.json.", "FILE")]
+ReportOut = Annotated[PathLike | None, Option("The HTML report. Default: beside the model.", "FILE")]
+
+
+def output_paths(task: Purpose, out: PathLike | None, report: PathLike | None) -> tuple[Path, Path]:
     """Where the model goes, and where its report does: beside it, unless told otherwise."""
     model = Path(f"{task}-model.json" if out is None else out)
     return model, Path(model.parent / f"{model.stem}.html" if report is None else report)
@@ -103,18 +109,22 @@ def save_model(path: PathLike, model: TrainedModel, *, force: bool = False) -> P
     return write_json(path, model, force=force)
 
 
+@public
 def load_model(
-    path: PathLike, *, tasks: Collection[str] | None = None, features: Collection[str] | None = None
+    path: Annotated[PathLike, Option("A model file.")],
+    *,
+    tasks: Annotated[Collection[str] | None, Option("Refuse a model that is for none of these.")] = None,
+    features: Annotated[Collection[str] | None, Option("Refuse a model that uses any other feature.")] = None,
 ) -> TrainedModel:
-    """Read a model file. It must be for one of ``tasks`` and use only ``features``, if those are given."""
+    """Read a model that ``train_illusion``, ``train_musicality`` or ``train_similarity`` wrote.
+
+    >>> load_model("my-illusion.json").task
+    'illusion'
+    """
     data = read_json(path)
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise SynthError(f"{path}: is not a synth model; give a file written by `synth train`")
-    if data.get("version") != VERSION:
-        raise SynthError(
-            f"{path}: has format version {data.get('version')!r}, and this synth reads version {VERSION}; "
-            "upgrade synth or train the model again"
-        )
+    data = migrated(path, data, data.get("version"))
     header = ("format", "version", "synth", "features")
     try:
         model = TrainedModel.model_validate({key: value for key, value in data.items() if key not in header})

@@ -77,7 +77,7 @@ def unit_ratings(table: Table, scale: tuple[float, float] = (0, 1)) -> Floats:
         raise table.error(
             row,
             f"the rating {values[row]:g} is not from {low:g} to {high:g}; correct it, or give the ends of "
-            "your scale, as in --scale 1 7",
+            "your scale as `scale`, such as 1 and 7",
         )
     if empty := int((np.isnan(values) & ~practice).sum()):
         log.warning(f"{table.path}: skipped {empty} of its rows, which have no rating")

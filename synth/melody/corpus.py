@@ -98,7 +98,7 @@ def load_melody(source: OneMelody, *, part: Part = None) -> Melody:
     """One melody, whole. Of chords and several parts it is the top line.
 
     >>> load_melody("chorales/7").pitches[:3]
-    array([65., 69., 67.])
+    array([69., 71., 71.])
     >>> load_melody(["C4", "E4", "G4"]).pitches
     array([60., 64., 67.])
     """

@@ -33,7 +33,7 @@ def download(corpus: Definition, url: str) -> list[Path]:
             ) from error
         except ValueError as error:
             raise SynthError(
-                f"{address}: has the wrong checksum and was discarded; try again, or use another --url"
+                f"{address}: has the wrong checksum and was discarded; try again, or use another `url`"
             ) from error
         except OSError as error:
             raise SynthError(

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from synth.errors import SynthError
 from synth.melody.inputs import library_of
 from synth.melody.melody import Melody
@@ -29,6 +31,8 @@ def read_object(thing: Any, name: str, part: int | str | None) -> Reading:
             )
         return Reading(Melody(thing["onsets"], thing["durations"], thing["pitches"], name))
     notes = thing.replace(",", " ").split() if isinstance(thing, str) else thing
+    if np.asarray(notes).dtype.kind == "f" and np.abs(notes).mean() < 1:
+        raise SynthError(f"{name}: its numbers are too low for MIDI pitches; give a sound as (samples, rate)")
     try:
         return Reading(Melody.isochronous([parse_pitch(str(note)) for note in notes], source=name))
     except SynthError as error:

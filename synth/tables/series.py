@@ -85,7 +85,7 @@ def _measured(table: Table, time: TimeColumn | None, *, is_track: bool) -> tuple
     try:
         names, values = table.series(without=left_out)
     except SynthError as error:
-        choice = ", or choose the columns with --feature" if table.header[1:] else ""
+        choice = ", or choose the columns with `features`" if table.header[1:] else ""
         raise SynthError(f"{error}{choice}") from error
     if others := [table.header[position] for position in sorted(left_out - {time and time.position})]:
         log.info(f"{table.path}: left out {', '.join(others)} (time, row number or voicing)")
@@ -96,7 +96,7 @@ def _measured(table: Table, time: TimeColumn | None, *, is_track: bool) -> tuple
     if time is None and len(names) > 1 and _is_ramp(values[:, 0]):
         raise SynthError(
             f"{table.path}: its column {names[0]!r} rises in even steps, and may be a time or row number; "
-            "name it time or index in a header, or name the columns to model with --feature"
+            "name it time or index in a header, or name the columns to model with `features`"
         )
     return names, values
 

@@ -4,6 +4,7 @@ Nothing here uses synth, so every version gets the same files.
 """
 
 import math
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -83,6 +84,7 @@ def write_inputs(folder):
             [f"{clip}.wav", f"p{n}", answer, f"s{clip % 6}", True] for n, answer in enumerate(answers)
         ]
         labels.append([f"{clip}.wav", "song" if steadiness > 0.5 else "speech", f"s{clip % 6}"])
+    shutil.copy(folder / "clips/23.wav", folder / "phrase.wav")
     write_table(folder / "ratings.csv", "file,listener,rating,speaker,simulated", ratings)
     write_table(folder / "labels.csv", "file,label,speaker", labels)
     write_table(folder / "notes.csv", "onset,duration,pitch", zip(onsets, [0.2] * 5, notes, strict=True))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from synth.arrays import Floats
 from synth.audio.decoder import SUFFIXES
-from synth.audio.inputs import as_recording
+from synth.audio.inputs import SoundLike, as_recording
 from synth.errors import SynthError, check_choice
 from synth.features.table import NAMES
 from synth.files import PathLike
@@ -109,11 +109,12 @@ def check_features(features: Sequence[str]) -> tuple[str, ...]:
     return tuple(name for name in NAMES if name in features)
 
 
-def phrase_table(path: PathLike) -> Floats:
+def phrase_table(sound: SoundLike) -> Floats:
     """Phrases x ``NAMES``, for those phrases of a recording that can be scored."""
-    if not os.path.isfile(path):  # noqa: PTH113
+    path = as_recording(sound)
+    if isinstance(path, str) and not os.path.isfile(path):  # noqa: PTH113
         raise SynthError(f"{path}: is not there; check its name and extension")
-    line, *others = recording_lines(as_recording(path))
+    line, *others = recording_lines(path)
     if others:
         raise SynthError(
             f"{path}: has a different sound in each channel; save the one you mean as a mono file"

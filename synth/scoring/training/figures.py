@@ -3,22 +3,19 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from synth.plots.figure import BLUE, GREY, ORANGE, mark_simulated, new_figure, tidy
 
 
-def accuracy_figure(
-    names: Sequence[str],
-    selection: Sequence[float],
-    nested: Sequence[tuple[float, float, float]],
-    *,
-    simulated: bool,
-) -> Figure:
-    """Each classifier's accuracy on the selection folds, beside the nested one (value, low, high)."""
-    figure = new_figure(7.5, 1.5 + 0.35 * len(names))
-    axes, rows = figure.subplots(), np.arange(len(names))
-    value, low, high = np.transpose(nested)
+def accuracy_figure(table: pd.DataFrame, *, simulated: bool) -> Figure:
+    """Each classifier's accuracy on the selection folds, beside the nested one with its interval."""
+    figure = new_figure(7.5, 1.5 + 0.35 * len(table))
+    axes, rows = figure.subplots(), np.arange(len(table))
+    names, selection, value, low, high = (
+        table[name] for name in ("classifier", "selection", "nested", "low", "high")
+    )
     axes.axvline(0.5, color=GREY, linewidth=0.8, linestyle=":")
     axes.errorbar(
         value, rows, xerr=[value - low, high - value], fmt="o", color=BLUE, label="Nested, 95% interval"

@@ -27,7 +27,7 @@ def _check_classes(task: Purpose, examples: Examples, clear: Bools, folder: Path
         negative, positive = CLASS_NAMES[task]
         lost = {"ambiguous": (~clear).sum(), "without notes": (clear & ~examples.has_notes).sum()}
         aside = "".join(f", {count} {why}" for why, count in lost.items() if count)
-        other = ", or change --threshold, --ambiguous or --scale" if task == "illusion" else ""
+        other = ", or change `threshold`, `ambiguous` or `scale`" if task == "illusion" else ""
         raise SynthError(
             f"{folder}: gives {usable[True]} {positive} and {usable[False]} {negative} clips{aside}, and "
             f"training needs {MIN_A_CLASS} of each class; add clips{other}"

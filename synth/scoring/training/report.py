@@ -30,7 +30,7 @@ def caveats(
     if data.speakers is None:
         notes.append(
             "No speakers were named, so folds hold out clips. If clips share speakers, the nested figures "
-            "may be too high for new ones: add a speaker column, or give --speakers."
+            "may be too high for new ones: add a speaker column, or a table of speakers."
         )
     elif not comparison.by_speaker:
         notes.append(
@@ -83,9 +83,9 @@ def fitted_on(plan: Plan, data: Labelled, clips: Sequence[Clip]) -> str:
 def write_outputs(plan: Plan, training: Training, comparison: Comparison) -> None:
     """Write the model file and the report."""
     from synth.plots.page import data_uri, render_page
-    from synth.scoring.training.figures import accuracy_figure, held_out_figure
+    from synth.scoring.training.figures import held_out_figure
 
-    outcome, outcomes = training.outcomes[plan.classifier], training.outcomes.values()
+    outcome = training.outcomes[plan.classifier]
     model = TrainedModel(
         task=plan.task,
         fitted_on=training.fitted_on,
@@ -98,15 +98,7 @@ def write_outputs(plan: Plan, training: Training, comparison: Comparison) -> Non
     )
     classes, clips = CLASS_NAMES[plan.task], training.clips
     scores = {name: [clip.held_out for clip in clips if clip.label == name] for name in classes}
-    figures = [
-        accuracy_figure(
-            list(training.outcomes),
-            [each.selection.accuracy for each in outcomes],
-            [(each.nested.balanced_accuracy, *each.nested.interval) for each in outcomes],
-            simulated=training.simulated,
-        ),
-        held_out_figure(scores, simulated=training.simulated),
-    ]
+    figures = [training.plot(), held_out_figure(scores, simulated=training.simulated)]
     page = render_page(
         Path(__file__).with_suffix(".html"),
         training=training,

@@ -1,22 +1,23 @@
 """What a training takes and gives: its options, its labelled clips and its result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from synth.arrays import Bools, Floats
-from synth.errors import SynthError, check_range
+from synth.errors import SynthError
 from synth.features.table import NAMES
 from synth.files import check_free
-from synth.learn.classifiers import members
 from synth.learn.models import Purpose
 from synth.learn.nested_validation import Outcome
 from synth.learn.statistics import FeatureTest
-from synth.parallel import worker_count
+from synth.results import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 CLASS_NAMES = {"illusion": ("non-transforming", "transforming"), "musicality": ("speech", "song")}
-MAX_BREADTH = 200
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,6 @@ class Plan:
     force: bool
 
     def __post_init__(self) -> None:
-        members(self.classifier)
-        worker_count(self.jobs)
-        check_range("breadth", self.breadth, 1, MAX_BREADTH)
-        if self.max_features is not None:
-            check_range("max-features", self.max_features, 1, len(NAMES))
         for path, suffixes in ((self.out, [".json"]), (self.report, [".html", ".htm"])):
             if path.suffix.lower() not in suffixes or path.is_dir():
                 raise SynthError(f"{path}: give the name of a file that ends in {suffixes[0]}")
@@ -80,11 +76,12 @@ class Clip:
     held_out: float
 
 
-@dataclass(frozen=True)
-class Training:
+@dataclass(frozen=True, repr=False)
+class Training(Result):
     """The result of a training. ``outcomes`` has every classifier tried; ``classifier`` names the saved one.
 
     ``grouped_by`` says what the outer folds held out: speaker or clip. ``notes`` qualify the figures.
+    The model itself is in ``model_file``.
     """
 
     task: str
@@ -101,3 +98,25 @@ class Training:
     feature_tests: list[FeatureTest]
     clips: list[Clip]
     failures: list[str]
+
+    def summary(self) -> str:
+        accuracy = self.outcomes[self.classifier].nested.balanced_accuracy
+        return f"{self.model_file}, {self.classifier}, nested balanced accuracy {accuracy:.2f}"
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """A row for each classifier."""
+        for name, outcome in self.outcomes.items():
+            low, high = outcome.nested.interval
+            accuracies = {"selection": outcome.selection.accuracy, "nested": outcome.nested.balanced_accuracy}
+            yield {
+                "classifier": name,
+                "features": len(outcome.features),
+                **accuracies,
+                "low": low,
+                "high": high,
+            }
+
+    def plot(self) -> "Figure":
+        from synth.scoring.training.figures import accuracy_figure
+
+        return accuracy_figure(self.table(), simulated=self.simulated)

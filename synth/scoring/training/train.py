@@ -1,16 +1,19 @@
 """Training a user's own illusion and musicality models."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
 
 from synth.audio.decoder import SUFFIXES
-from synth.errors import SynthError, check_choice, check_range
+from synth.audio.inputs import SoundLike
+from synth.errors import SynthError
 from synth.features.table import NAMES, THESIS_NAMES
 from synth.files import PathLike, files_in, natural_order
+from synth.learn.classifiers import CLASSIFIERS, ENSEMBLES
 from synth.learn.examples import Controls
-from synth.learn.models import outputs
+from synth.learn.models import ModelOut, Purpose, ReportOut, output_paths
 from synth.learn.ratings import (
     AMBIGUOUS_SHARE,
     MIN_RATINGS,
@@ -21,6 +24,7 @@ from synth.learn.ratings import (
     unambiguous,
     unit_ratings,
 )
+from synth.options import Force, Jobs, Option, Seed, gathered, public
 from synth.scoring.training.clips import (
     MAX_CLIPS,
     check_features,
@@ -44,7 +48,7 @@ MUSICALITY_FEATURES = tuple(name for name in NAMES if name != "length")
 
 
 def _controls(
-    plan: Plan, folder: Path, positive: PathLike | None, negative: PathLike | None, altered: PathLike | None
+    plan: Plan, folder: Path, positive: SoundLike, negative: SoundLike, altered: PathLike | None
 ) -> Controls:
     pairs = []
     if altered is not None:
@@ -70,53 +74,82 @@ def _controls(
     )
 
 
+Folder = Annotated[PathLike, Option("The folder of recordings.", "FOLDER")]
+Speakers = Annotated[PathLike | None, Option("A table of file and speaker, to group the folds.", "FILE")]
+Classifier = Annotated[str, Option("The classifier to save.", "NAME", choices=[*CLASSIFIERS, *ENSEMBLES])]
+Compare = Annotated[bool, Option("Report the other classifiers too.")]
+Features = Annotated[str | Sequence[str] | None, Option("Choose only among these features.", "A,B,...")]
+MaxFeatures = Annotated[
+    int | None, Option("Features a classifier may use. Default: 10, fewer for few clips.", "N", 1, len(NAMES))
+]
+Breadth = Annotated[
+    int, Option("Subsets that each step of the search extends. The thesis has 40.", "N", 1, 200)
+]
+
+
+def _plan(task: Purpose, usual_features: Sequence[str], given: Mapping[str, Any]) -> Plan:
+    out, report = output_paths(task, given["out"], given["report"])
+    named = usual_features if given["features"] is None else given["features"]
+    features = check_features(named.replace(",", " ").split() if isinstance(named, str) else named)
+    settled = {
+        "task": task,
+        "out": out,
+        "report": report,
+        "features": features,
+        "seed": choose_seed(given["seed"]),
+    }
+    return gathered(Plan, {**given, **settled})
+
+
+@public
 def train_illusion(
-    audio: PathLike,
-    ratings: PathLike,
+    audio: Folder,
+    ratings: Annotated[
+        PathLike, Option("A table of file, listener, rating and, if you can, speaker.", "RATINGS")
+    ],
     *,
-    out: PathLike | None = None,
-    report: PathLike | None = None,
-    scale: tuple[float, float] = (0, 1),
-    aggregation: str = "mean",
-    threshold: float | None = None,
-    min_ratings: int = MIN_RATINGS,
-    ambiguous: float = AMBIGUOUS_SHARE,
-    speakers: PathLike | None = None,
-    positive_control: PathLike | None = None,
-    negative_control: PathLike | None = None,
-    altered: PathLike | None = None,
-    classifier: str = CLASSIFIER,
-    compare: bool = True,
-    features: Sequence[str] = THESIS_NAMES,
-    max_features: int | None = None,
-    breadth: int = BREADTH,
-    seed: int | None = None,
-    jobs: int | None = None,
-    force: bool = False,
+    out: ModelOut = None,
+    report: ReportOut = None,
+    scale: Annotated[tuple[float, float], Option("The ratings that mean speech and song.", "LOW HIGH")] = (
+        0,
+        1,
+    ),
+    aggregation: Annotated[
+        str, Option("How a clip's ratings become one.", "NAME", choices=THRESHOLDS)
+    ] = "mean",
+    threshold: Annotated[
+        float | None,
+        Option("A clip transforms above this. Default: 0.36, 0.35 or 0.46, by `aggregation`.", "X", 0, 1),
+    ] = None,
+    min_ratings: Annotated[int, Option("Drop clips with fewer listeners.", "N", 1)] = MIN_RATINGS,
+    ambiguous: Annotated[
+        float, Option("The share nearest the threshold, not fitted.", "X")
+    ] = AMBIGUOUS_SHARE,
+    speakers: Speakers = None,
+    positive_control: Annotated[SoundLike, Option("A clip known to transform.", "FILE")] = None,
+    negative_control: Annotated[
+        SoundLike, Option("A clip known not to. Default: white noise.", "FILE")
+    ] = None,
+    altered: Annotated[
+        PathLike | None, Option("A table of original and altered (auto-tuned) files.", "FILE")
+    ] = None,
+    classifier: Classifier = CLASSIFIER,
+    compare: Compare = True,
+    features: Features = None,
+    max_features: MaxFeatures = None,
+    breadth: Breadth = BREADTH,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    force: Force = False,
 ) -> Training:
-    """Fit a model of which clips turn into song, and write it to ``out`` with an HTML ``report``.
+    """Fit a model of which clips turn into song to listeners' ratings, and write it with an HTML report.
 
-    ``ratings`` is a table of ``file, listener, rating``, and if possible ``speaker``, for the recordings in
-    the folder ``audio``. ``scale`` gives the two ratings that mean speech and song. A clip
-    transforms if its ``aggregation`` (mean, median or top-three), from 0 to 1, is above ``threshold``. Clips
-    with fewer than ``min_ratings`` listeners are dropped, and the share ``ambiguous`` nearest the threshold
-    is not fitted. ``speakers`` is a separate table of ``file, speaker``.
-
-    The controls of score (5.2) are two recordings, and ``altered``, a table of ``original, altered`` files.
-    ``classifier`` is the one to save; with ``compare`` the report has the others too. The search adds up to
-    ``max_features`` of ``features`` (10, or fewer for few clips), extending ``breadth`` subsets a step.
-
-    >>> training = train_illusion("clips", "ratings.csv", out="model.json", seed=1)
-    >>> training.outcomes["svm-linear"].nested.balanced_accuracy
+    >>> training = train_illusion("clips", "ratings.csv", compare=False, max_features=2, seed=1)
+    >>> training.outcomes["svm-linear"].nested.balanced_accuracy > 0.8
+    True
     """
-    plan = Plan(
-        "illusion", *outputs("illusion", out, report), check_features(features), classifier, compare,
-        max_features, breadth, choose_seed(seed), jobs, force,
-    )  # fmt: skip
-    check_choice("aggregation", aggregation, THRESHOLDS)
+    plan = _plan("illusion", THESIS_NAMES, locals())
     threshold = THRESHOLDS[aggregation] if threshold is None else threshold
-    check_range("threshold", threshold, 0, 1)
-    check_range("min-ratings", min_ratings, 1)
     folder, table = check_folder(audio), read_table(ratings, columns=["file", "listener", "rating"])
     files, listeners, values = (
         paths_in(table, "file", folder),
@@ -127,7 +160,7 @@ def train_illusion(
     enough = rated.listeners >= min_ratings
     if not enough.any():
         raise SynthError(
-            f"{ratings}: no clip has {min_ratings} listeners; collect more, or lower --min-ratings"
+            f"{ratings}: no clip has {min_ratings} listeners; collect more, or lower `min_ratings`"
         )
     paths, overall = [rated.names[index] for index in np.flatnonzero(enough)], rated.ratings[enough]
     used = np.isin(files, paths) & ~np.isnan(values)
@@ -173,7 +206,7 @@ def _labels_below(folder: Path) -> dict[str, str]:
     if len({name_key(each.name) for each in classes}) < 2:
         raise SynthError(
             f"{folder}: has no labels; put the clips in folders named song and speech, or give a table of "
-            "file and label with --labels"
+            "file and label as `labels`"
         )
     found = {str(path): name_key(each.name) for each in classes for path in files_in(each, SUFFIXES)}
     if len(found) > MAX_CLIPS:
@@ -181,34 +214,36 @@ def _labels_below(folder: Path) -> dict[str, str]:
     return found
 
 
+@public
 def train_musicality(
-    audio: PathLike,
+    audio: Folder,
     *,
-    labels: PathLike | None = None,
-    out: PathLike | None = None,
-    report: PathLike | None = None,
-    speakers: PathLike | None = None,
-    classifier: str = CLASSIFIER,
-    compare: bool = True,
-    features: Sequence[str] = MUSICALITY_FEATURES,
-    max_features: int | None = None,
-    breadth: int = BREADTH,
-    seed: int | None = None,
-    jobs: int | None = None,
-    force: bool = False,
+    labels: Annotated[
+        PathLike | None,
+        Option(
+            "A table of file, label (song or speech) and speaker. "
+            "Default: labels.csv in the folder, or its subfolders song and speech.",
+            "FILE",
+        ),
+    ] = None,
+    out: ModelOut = None,
+    report: ReportOut = None,
+    speakers: Speakers = None,
+    classifier: Classifier = CLASSIFIER,
+    compare: Compare = True,
+    features: Features = None,
+    max_features: MaxFeatures = None,
+    breadth: Breadth = BREADTH,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    force: Force = False,
 ) -> Training:
-    """Fit a model of song against speech, and write it to ``out`` with an HTML ``report``.
+    """Fit a model of song against speech to labelled recordings, and write it with an HTML report.
 
-    ``labels`` is a table of ``file, label`` (song or speech), and if possible ``speaker``. The default is
-    ``labels.csv`` in the folder ``audio``, or else its subfolders ``song`` and ``speech``. The other options
-    are those of :func:`train_illusion`.
-
-    >>> training = train_musicality("recordings", out="model.json", seed=1)
+    >>> train_musicality("clips", labels="labels.csv", compare=False, max_features=2, seed=1).model_file.name
+    'musicality-model.json'
     """
-    plan = Plan(
-        "musicality", *outputs("musicality", out, report), check_features(features), classifier, compare,
-        max_features, breadth, choose_seed(seed), jobs, force,
-    )  # fmt: skip
+    plan = _plan("musicality", MUSICALITY_FEATURES, locals())
     folder = check_folder(audio)
     if labels is None and (folder / "labels.csv").is_file():
         labels = folder / "labels.csv"
