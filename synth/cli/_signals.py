@@ -12,6 +12,10 @@ from typing import Any
 _GRACE_S = 3.0
 
 
+class _Interrupt(KeyboardInterrupt):
+    """Python ends by the signal, whatever our exit code, once a plain one has passed through ``exec``."""
+
+
 def _leave(number: int) -> None:
     with suppress(KeyError, AttributeError):  # Until it has been imported, it has written nothing.
         sys.modules["synth.files"].discard_unfinished()
@@ -43,7 +47,7 @@ def stoppable(program: Callable[[], int]) -> int:
         if not received:  # A second Ctrl-C must not break into the tidying up.
             received.append(number)
             watchdog.start()
-            raise KeyboardInterrupt
+            raise _Interrupt
 
     def swallowed(unraisable: Any) -> None:
         # A callback from C (the compiler's, the sound encoder's) cannot raise: it would go on, half done.
