@@ -1,0 +1,154 @@
+"""The network: from the cues at each note to the probabilities of the next leap and the next ratio of times.
+
+Gated recurrent layers sum up the melody so far. Four heads then attend to earlier notes, and vote for hearing
+their pitch (two heads), their leap or their timing again. The votes and the summary give the prediction.
+The recurrence is linear in its memory, so a block of notes takes a few large array operations.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from synth.arrays import Ints
+from synth.tonal.cues import HELD, LIKENESS_SCALE, OCTAVES, SYMBOLS, WINDOW, Cues, tally
+from synth.tonal.scales import LEAPS, RATIOS, Singles
+
+Weights = Mapping[str, Singles]
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
+
+#: The heads of attention, the size of a note's key, and the kinds of vote that are added to a leap's logit.
+HEADS, KEY, TERMS = 4, 16, 5
+#: A vote counts by its logarithm above this share, and in proportion below it.
+FLOOR = 0.01
+
+_SYMBOL_STARTS, _HELD_STARTS = np.cumsum([0, *SYMBOLS[:-1]]), np.cumsum([0, *HELD[:-1]])
+_SAME_CLASS = OCTAVES @ OCTAVES.T
+_WITHIN_SEMITONE = (np.abs(LEAPS[:, None] - LEAPS) <= 1).astype(np.float32)
+
+
+class Memory(NamedTuple):
+    """What is carried between notes: melody × layer × unit, and melody × key × latest notes."""
+
+    units: Singles
+    keys: Singles
+
+
+def read_weights(path: Path) -> Weights:
+    """The arrays of a weights file. Each matrix is input × output."""
+    with np.load(path) as stored:
+        return {name: stored[name].astype(np.float32) for name in stored}
+
+
+@cache
+def shipped_weights() -> Weights:
+    return read_weights(WEIGHTS_FILE)
+
+
+def empty_memory(weights: Weights) -> Memory:
+    """The memory of one melody before its first note."""
+    layers = sum(name.startswith("mix.") and name.endswith(".bias") for name in weights)
+    units = len(weights["profile.bias"])
+    return Memory(np.zeros((1, layers, units), np.float32), np.zeros((1, KEY, WINDOW - 1), np.float32))
+
+
+def _linear(weights: Weights, name: str, values: Singles) -> Singles:
+    product = values.reshape(-1, values.shape[-1]) @ weights[f"{name}.weight"]
+    product += weights[f"{name}.bias"]
+    return product.reshape(*values.shape[:-1], -1)
+
+
+def _embedded(weights: Weights, name: str, rows: Ints) -> Singles:
+    return weights[f"{name}.weight"].take(rows.transpose(2, 0, 1), axis=0).sum(axis=0)
+
+
+def _normalised(values: Singles) -> Singles:
+    centred = values - values.mean(axis=-1, keepdims=True)
+    variance = np.vecdot(centred, centred) / values.shape[-1]
+    return centred / np.sqrt(variance + 1e-5)[..., None]
+
+
+def _log_softmax(logits: Singles) -> Singles:
+    logits = logits - logits.max(axis=-1, keepdims=True)
+    return logits - np.log(np.exp(logits).sum(axis=-1, keepdims=True))
+
+
+def _recur(keep: Singles, new: Singles, before: Singles) -> Singles:
+    """memory[t] = keep[t] * memory[t - 1] + new[t], for a run of notes that doubles at each pass."""
+    new[:, 0] += keep[:, 0] * before
+    span = 1
+    while span < new.shape[1]:
+        new[:, span:] += keep[:, span:] * new[:, :-span]
+        # The floor keeps products from becoming subnormal numbers, which are slow.
+        keep[:, span:] = np.maximum(keep[:, span:] * keep[:, :-span], 1e-15)
+        span *= 2
+    return new
+
+
+def _summarise(weights: Weights, cues: Cues, units: Singles) -> tuple[Singles, Singles]:
+    """The summary of the melody up to each note, and the units of each layer after the last."""
+    stream = _embedded(weights, "symbols", cues.symbols + _SYMBOL_STARTS)
+    stream += _linear(weights, "profile", cues.profile)
+    size = stream.shape[-1]
+    after = np.empty_like(units)
+    for layer in range(units.shape[1]):
+        gates = _linear(weights, f"gates.{layer}", _normalised(stream))
+        keep = 0.5 + 0.5 * np.tanh(gates[..., :size])
+        new, show = gates[..., size : 2 * size], np.maximum(gates[..., 2 * size :], 0)
+        memory = _recur(keep, (1 - keep) * new, units[:, layer])
+        after[:, layer] = memory[:, -1]
+        stream += _linear(weights, f"mix.{layer}", (memory + new) * show)
+    return _normalised(stream), after
+
+
+def _attend(queries: Singles, keys: Singles, cues: Cues) -> Singles:
+    """Each head's share for each earlier note. What is left of 1 goes to none of them."""
+    none, content, trust = queries[..., :1], queries[..., 1 : 1 + KEY], queries[..., 1 + KEY :]
+    notes, width = cues.exists.shape
+    earlier_keys = sliding_window_view(keys[..., -(notes + width - 1) :], width, axis=-1).swapaxes(1, 2)
+    scores = (trust * LIKENESS_SCALE) @ cues.likeness.astype(np.float32)
+    scores += content @ earlier_keys
+    scores += np.where(cues.exists, np.float32(0), np.float32(-np.inf))[:, None]
+    highest = np.maximum(scores.max(axis=-1, keepdims=True), none)
+    shares = np.exp(scores - highest)
+    return shares / (shares.sum(axis=-1, keepdims=True) + np.exp(none - highest))
+
+
+def _leaps(weights: Weights, summary: Singles, attention: Singles, cues: Cues) -> Singles:
+    repeated = tally(cues.same_pitch, attention[:, :, 0], len(LEAPS))
+    salient = tally(cues.same_pitch, attention[:, :, 1], len(LEAPS))
+    moved = tally(cues.same_leap, attention[:, :, 2], len(LEAPS))
+    evidence = np.concatenate([summary, 4 * repeated, 4 * salient, 4 * moved], axis=-1)
+    out = _linear(weights, "pitch_out", np.maximum(_linear(weights, "pitch_hidden", evidence), 0))
+    terms = np.stack([repeated, salient, salient @ _SAME_CLASS, moved, moved @ _WITHIN_SEMITONE], axis=2)
+    votes = out[..., None, len(LEAPS) :] @ np.log(1 + terms / FLOOR)
+    return _log_softmax(out[..., : len(LEAPS)] + votes[:, :, 0])
+
+
+def _ratios(weights: Weights, summary: Singles, attention: Singles, cues: Cues) -> Singles:
+    timed = tally(cues.same_gap, attention[:, :, 3], len(RATIOS))
+    evidence = np.concatenate([summary, 4 * timed], axis=-1)
+    out = _linear(weights, "time_out", np.maximum(_linear(weights, "time_hidden", evidence), 0))
+    return _log_softmax(out[..., :-1] + out[..., -1:] * np.log(1 + timed / FLOOR))
+
+
+def predict(weights: Weights, cues: Cues, memory: Memory) -> tuple[Singles, Singles, Memory]:
+    """The log probabilities of ``LEAPS`` and ``RATIOS`` after each note, and the memory after the last."""
+    summary, units = _summarise(weights, cues, memory.units)
+    held = _embedded(weights, "held", cues.held + _HELD_STARTS)
+    with_length = np.concatenate([summary, np.maximum(_linear(weights, "widen", summary) + held, 0)], axis=-1)
+
+    # The head for timing gives no weight to the last cue, which would tell it the present note's length.
+    blind = np.zeros((*summary.shape[:2], 1), np.float32)
+    queries = [_linear(weights, "pitch_query", with_length), _linear(weights, "time_query", summary), blind]
+    new_keys = _linear(weights, "key", summary) / KEY**0.5
+    keys = np.concatenate([memory.keys, new_keys.swapaxes(1, 2)], axis=-1)
+    attention = _attend(np.concatenate(queries, axis=-1).reshape(*summary.shape[:2], HEADS, -1), keys, cues)
+
+    leaps = _leaps(weights, with_length, attention, cues)
+    ratios = _ratios(weights, summary, attention, cues)
+    return leaps, ratios, Memory(units, keys[..., -(WINDOW - 1) :])
