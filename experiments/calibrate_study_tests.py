@@ -15,15 +15,19 @@ import numpy as np
 import pandas as pd
 
 from synth.estimates import ALPHA
-from synth.study.analysis.artificial_attention import ArtificialAttention
-from synth.study.analysis.artificial_ratings import ArtificialIllusion, ArtificialIntonation
-from synth.study.analysis.attention import TIMES, paper_tests, with_windows
-from synth.study.analysis.leading import COVARIATE, leading_test
 from synth.study.analysis.population import Population
 from synth.study.analysis.power import Replicate, replications
 from synth.study.definition import Study
 from synth.study.plans import plan
-from synth.study.settings import DichoticTrials, IllusionTrials, IntonationTrials, Settings
+from synth.study.settings import Section, StudySettings
+from synth.study.tasks.dichotic import DichoticTrials
+from synth.study.tasks.dichotic.artificial import ArtificialAttention
+from synth.study.tasks.dichotic.attention import TIMES, paper_tests, with_windows
+from synth.study.tasks.dichotic.shift_model import COVARIATE, leading_test
+from synth.study.tasks.illusion import IllusionTrials
+from synth.study.tasks.illusion.artificial import ArtificialIllusion
+from synth.study.tasks.intonation import IntonationTrials
+from synth.study.tasks.intonation.artificial import ArtificialIntonation
 
 #: The mean and SD over melodies of the change in mean leap, in semitones.
 LEAPS = {"short": (11, 2), "long": (2, 1), "control": (3, 1), "matched": (11, 2)}
@@ -31,11 +35,9 @@ NULL = Population(dict.fromkeys(LEAPS, 0.0))
 PLANTED = Population(NULL.effects | {"short": 0.1, "long": 0.03})
 
 
-def planned(
-    task: str, options: DichoticTrials | IllusionTrials | IntonationTrials, rows: list[dict], listeners: int
-) -> pd.DataFrame:
+def planned(task: str, options: Section, rows: list[dict], listeners: int) -> pd.DataFrame:
     texts = dict.fromkeys(["title", "consent", "instructions"], "-")
-    study = Study(Path(), Settings(format=1, task=task, seed=1, trials=options, **texts), tuple(rows))
+    study = Study(Path(), StudySettings(format=1, task=task, seed=1, trials=options, **texts), tuple(rows))
     groups = study.conditions
     return pd.DataFrame(
         trial | {"listener": number}

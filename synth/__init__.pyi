@@ -32,10 +32,10 @@ from .stimuli.generate import remake as remake
 from .stimuli.render import render as render
 from .study.analyse import analyse_study as analyse_study
 from .study.analyse import simulate_study as simulate_study
-from .study.manage import export_study as export_study
-from .study.manage import new_study as new_study
-from .study.manage import serve_study as serve_study
-from .study.manage import study_status as study_status
+from .study.create import new_study as new_study
+from .study.export import export_study as export_study
+from .study.server import serve_study as serve_study
+from .study.status import study_status as study_status
 from .transcription.autotune import autotune as autotune
 from .transcription.refit import fit_transcription as fit_transcription
 from .transcription.transcribe import transcribe as transcribe

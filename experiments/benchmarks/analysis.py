@@ -5,22 +5,19 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
 from experiments.benchmarks.harness import Case, command
+from synth import new_study
 from synth.audio.inputs import write_sound
 from synth.audio.render import render_melody
 from synth.melody import Melody
 from synth.seeds import stream
 from synth.study.analyse import analyse_study, simulate_study
-from synth.study.analysis.artificial_attention import ArtificialAttention
-from synth.study.analysis.artificial_ratings import ArtificialIllusion, ArtificialIntonation
 from synth.study.analysis.population import Population
-from synth.study.analysis.simulation import PAPER_LISTENERS, Cohort
+from synth.study.analysis.simulation import Cohort
 from synth.study.database import database_path
 from synth.study.definition import load_study
-from synth.study.manage import new_study
 from synth.study.store import Store
+from synth.study.tasks import TASKS, task_named
 
 PILOT = 8
 CLIPS = 98
@@ -39,20 +36,16 @@ def _with_answers(study: Path, listeners: int) -> Path:
     copy = shutil.copytree(study, f"{study}-{listeners}", dirs_exist_ok=True)
     loaded, rng = load_study(copy), stream(71)
     with Store(loaded, simulated=True, path=database_path(copy)) as store:
-        cohort, population = Cohort.enrol(store, listeners), Population(dict.fromkeys(loaded.conditions, 0.1))
-        scores = pd.Series(rng.random(CLIPS), [f"{number}.wav" for number in range(CLIPS)])
-        kinds = {
-            "dichotic": ArtificialAttention,
-            "illusion": partial(ArtificialIllusion, scores=scores),
-            "intonation": ArtificialIntonation,
-        }
-        cohort.answer(kinds[loaded.settings.task](cohort.trials, population), rng)
+        analysis = loaded.task.analysis()(loaded.folder, [], {}, None)
+        cohort = Cohort.enrol(store, listeners, analysis.planned_columns(loaded))
+        population = Population(dict.fromkeys(loaded.conditions, 0.1))
+        cohort.answer(analysis.artificial(cohort.trials, population), rng)
     return Path(copy)
 
 
 def cases(work: Path, data: Path | None) -> Iterator[Case]:
-    for task, usual in PAPER_LISTENERS.items():
-        study = _study(task, work)
+    for task in TASKS:
+        study, usual = _study(task, work), task_named(task).analysis().listeners
         for listeners in (PILOT, usual, 10 * usual):
             folder, name = _with_answers(study, listeners), f"{task}, {listeners:,} listeners"
             case = partial(Case, repeats=1, slow=listeners > usual)

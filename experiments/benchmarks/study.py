@@ -19,10 +19,10 @@ import psutil
 
 from experiments.benchmarks.harness import Case, command
 from experiments.study_rig import serving, tone_set
+from synth import export_study, new_study, study_status
 from synth.study.checks import Attempt, right_answers
 from synth.study.database import database_path, snapshot
 from synth.study.definition import load_study
-from synth.study.manage import export_study, new_study, study_status
 from synth.study.responses import Response
 from synth.study.store import Store
 

@@ -18,10 +18,11 @@ from synth.errors import SynthError
 from synth.parallel import worker_count
 from synth.study.checks import Attempt
 from synth.study.commits import Commits
-from synth.study.progress import next_step, public_study, turned_away
-from synth.study.responses import CheckAnswers, Claim, Enrolment, Languages, Outdated, Refused, Response
+from synth.study.responses import CheckAnswers, Claim, Enrolment, Languages, Outdated, Refused
 from synth.study.sounds import Sounds
+from synth.study.steps import next_step, public_study, turned_away
 from synth.study.store import Store
+from synth.study.tasks import TASKS, task_named
 
 logger = logging.getLogger(__name__)
 
@@ -82,13 +83,20 @@ def _token(request: Request) -> str:
     return request.headers.get("authorization", "").removeprefix("Bearer ")
 
 
-def _page(path: Path) -> Callable[[], Awaitable[Reply]]:
-    content = path.read_bytes()
-
+def _page(file: str, content: bytes) -> Callable[[], Awaitable[Reply]]:
     async def page() -> Reply:
-        return Reply(content, media_type=_MEDIA[path.suffix])
+        return Reply(content, media_type=_MEDIA[Path(file).suffix])
 
     return page
+
+
+def _files(task: str) -> dict[str, bytes]:
+    """What is served, by its path: the pages, every task's plugin, and the two scripts that run ``task``."""
+    paths = [path for path in sorted(PAGES.rglob("*")) if path.suffix in _MEDIA]
+    files = {path.relative_to(PAGES).as_posix(): path.read_bytes() for path in paths}
+    files |= {f"plugins/{name}.js": task_named(name).script(f"{name}.js") for name in TASKS}
+    timeline = task_named(task).script("timeline.js")
+    return files | {"page/plugin.js": files[f"plugins/{task}.js"], "page/timeline.js": timeline}
 
 
 def create_app(store: Store, sounds: Sounds) -> FastAPI:
@@ -97,7 +105,7 @@ def create_app(store: Store, sounds: Sounds) -> FastAPI:
     app.add_middleware(_Guard)
     for kind in (RequestValidationError, SynthError, sqlite3.Error):
         app.add_exception_handler(kind, _on_error)
-    study = public_study(store)
+    study, response = public_study(store), store.study.task.response
     # Each kind of work has its own queue, so a save never waits behind a crowd that is joining or loading.
     commits = Commits(store)
     joining, testing, loading = CapacityLimiter(1), CapacityLimiter(1), CapacityLimiter(worker_count(None))
@@ -118,7 +126,7 @@ def create_app(store: Store, sounds: Sounds) -> FastAPI:
         return Reply(wav, media_type="audio/wav")
 
     @app.put("/api/trials/{number}")
-    async def save_trial(request: Request, number: Number, body: Response) -> Reply:
+    async def save_trial(request: Request, number: Number, body: response) -> Reply:  # type: ignore[valid-type]
         return await advance(request, lambda listener: store.save_trial(listener, number, body))
 
     @app.put("/api/trials/{number}/start")
@@ -179,8 +187,8 @@ def create_app(store: Store, sounds: Sounds) -> FastAPI:
 
         return await sound(request, testing, make)
 
-    for path in sorted(PAGES.rglob("*")):
-        if path.suffix in _MEDIA:
-            route = "/" + path.relative_to(PAGES).as_posix().removesuffix("index.html")
-            app.add_api_route(route, _page(path), methods=["GET", "HEAD"])
+    for file, content in _files(store.study.settings.task).items():
+        app.add_api_route(
+            "/" + file.removesuffix("index.html"), _page(file, content), methods=["GET", "HEAD"]
+        )
     return app

@@ -13,7 +13,7 @@ import numpy as np
 from synth.arrays import Floats
 from synth.audio.sound import Sound
 from synth.seeds import stream
-from synth.study.settings import Settings
+from synth.study.settings import StudySettings
 
 #: For each check: its number of items, and of choices in an item. Every item must be right.
 ITEMS = {"volume": (0, 1), "sides": (6, 2), "huggins": (6, 3)}
@@ -34,7 +34,7 @@ class Attempt:
     number: int
 
 
-def standing(settings: Settings, results: Iterable[Mapping[str, Any]]) -> Attempt | bool:
+def standing(settings: StudySettings, results: Iterable[Mapping[str, Any]]) -> Attempt | bool:
     """The attempt that comes next after ``results`` or, if none does, whether the listener passed."""
     outcomes = {(result["name"], result["attempt"]): result["passed"] for result in results}
     passed = True

@@ -1,36 +1,57 @@
 """Making a study folder. Stimuli are checked in a staging folder, so a refusal leaves nothing behind."""
 
-import json
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated, Any
 
 import jinja2
 
-from synth.errors import SynthError
+from synth.errors import BatchError, SynthError
 from synth.files import check_free, write_text
-from synth.study.database import database_path, has_data, snapshot
-from synth.study.definition import SETTINGS_FILE, STIMULI_FOLDER, Study, as_in_manifest, assemble
-from synth.study.manifest import MANIFEST, Row
-from synth.study.settings import parse_settings
+from synth.options import Force, Jobs, Option, Seed, public
+from synth.results import Result
+from synth.seeds import choose_seed
+from synth.study.database import database_path, has_participants
+from synth.study.definition import SETTINGS_FILE, STIMULI_FOLDER, Study, StudyFolder, load_study
+from synth.study.manifest import MANIFEST, Stimulus
+from synth.study.plans import plan
+from synth.study.settings import PLACEHOLDER, parse_settings
+from synth.study.task import Draft, refuse_unused
+from synth.study.tasks import TASKS, task_named
 
-#: Stands in the consent text until the researcher has written their own.
-PLACEHOLDER = "[RESEARCHER AND ETHICS BOARD]"
 
-CLIPS_PER_LISTENER = 15
+@dataclass(frozen=True, repr=False)
+class NewStudy(Result):
+    """What :func:`new_study` made. ``trials`` is for one listener, practice included."""
+
+    task: str
+    folder: Path
+    settings: Path
+    seed: int
+    stimuli: int
+    conditions: list[str]
+    trials: int
+
+    def summary(self) -> str:
+        stimuli = f"{self.stimuli} stimuli" if self.stimuli else "fresh stimuli for each listener"
+        return f"{self.task} study {self.folder} with {stimuli}, seed {self.seed}"
+
+    def rows(self) -> list[Stimulus]:
+        """The stimuli in use, as the manifest describes them."""
+        return list(load_study(self.folder).stimuli)
 
 
 @contextmanager
-def staging(folder: Path, *, force: bool) -> Iterator[Path]:
+def _staging(folder: Path, *, force: bool) -> Iterator[Path]:
     """A scratch folder inside the new study's ``folder``, which must not hold anyone's data."""
-    if has_data(data := database_path(folder)):
-        with snapshot(data, brief=True) as db:
-            if db.execute("SELECT 1 FROM participants").fetchone():
-                raise SynthError(
-                    f"{data}: holds participants' data, which --force never replaces; choose another folder"
-                )
+    if has_participants(data := database_path(folder)):
+        raise SynthError(
+            f"{data}: holds participants' data, which `force=True` never replaces; choose another folder"
+        )
     check_free(folder / SETTINGS_FILE, folder / STIMULI_FOLDER / MANIFEST, force=force)
     existed = folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
@@ -43,44 +64,70 @@ def staging(folder: Path, *, force: bool) -> Iterator[Path]:
                 folder.rmdir()
 
 
-def publish(
-    task: str,
-    folder: Path,
-    scratch: Path,
-    rows: list[Row],
-    *,
-    conditions: Sequence[str] | None,
-    demo: bool,
-    seed: int,
-    force: bool,
-) -> Study:
-    """Write the commented ``study.toml`` for ``rows``, and move the stimuli from ``scratch`` into place."""
-    groups = list(
-        [name.strip() for name in conditions or ()] or dict.fromkeys(row.get("condition", "") for row in rows)
-    )
-    if task == "dichotic":
-        groups = as_in_manifest(groups, rows)
-        sizes = [len({row["melody"] for row in rows if row["condition"] == name}) for name in groups]
-        count = max(min(filter(None, sizes), default=0), 2)
-    else:
-        count = max(min(len(rows) - demo, CLIPS_PER_LISTENER), 1)
+def _settings_text(name: str, draft: Draft, stimuli: list[Stimulus]) -> str:
+    """The commented study.toml of a new study of the task ``name``."""
+    task = task_named(name)
     template = Path(__file__).with_name("template.toml.jinja").read_text(encoding="utf-8")
-    text = jinja2.Template(template, trim_blocks=True, keep_trailing_newline=True).render(
+    return jinja2.Template(template, keep_trailing_newline=True).render(
+        name=name,
         task=task,
-        seed=seed,
+        seed=draft.seed,
         placeholder=PLACEHOLDER,
-        conditions=json.dumps(groups, ensure_ascii=False),
-        count=count,
-        demo=json.dumps(rows[0]["file"] if demo else "", ensure_ascii=False),
+        trials=task.section_text(draft, stimuli),
         code=secrets.token_hex(4).upper(),
     )
-    study = assemble(folder, parse_settings(text, folder / SETTINGS_FILE), rows)
-    moves = {
-        path: study.path_of(str(path.relative_to(scratch))) for path in scratch.rglob("*") if path.is_file()
-    }
+
+
+def _move_stimuli(scratch: Path, study: Study, *, force: bool) -> None:
+    files = [path for path in scratch.rglob("*") if path.is_file()]
+    moves = {path: study.path_of(str(path.relative_to(scratch))) for path in files}
     check_free(*moves.values(), force=force)
     for path, target in moves.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         path.replace(target)
-    write_text(folder / SETTINGS_FILE, text, force=force)
-    return study
+
+
+@public
+def new_study(
+    task: Annotated[str, Option("The listening task.", "TASK", choices=TASKS)],
+    folder: StudyFolder,
+    *,
+    stimuli: Annotated[Any, Option("Copy these: a set with its manifest, or loose clips.", "FOLDER")] = None,
+    demo: Annotated[Any, Option("A clip to demonstrate with, before the trials.", "AUDIO")] = None,
+    corpus: Annotated[
+        Any, Option("Build the stimuli from these melodies. Default: chorales.", "NAME|DIR")
+    ] = None,
+    conditions: Annotated[
+        str | Sequence[str] | None,
+        Option("The conditions to build, or to use of `stimuli`. Default: the usual ones, or all.", "LIST"),
+    ] = None,
+    count: Annotated[int | None, Option("Melodies to build from. Default: all.", "N", low=2)] = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    force: Force = False,
+) -> NewStudy:
+    """Make a study: copy or build its stimuli, and write a commented study.toml.
+
+    An option that the task has no use for is refused. ``force`` never replaces a study that has data.
+    Melodies or clips that cannot be used are left out: the study is made, and a ``BatchError`` names them.
+
+    >>> new_study("illusion", "song", stimuli="clips", demo="phrase.wav", seed=1).trials
+    16
+    """
+    folder, seed, kind = Path(folder), choose_seed(seed), task_named(task)
+    options = {"corpus": corpus, "conditions": conditions, "count": count, "jobs": jobs}
+    options |= {"stimuli": stimuli, "demo": demo}
+    given = {name: value for name, value in options.items() if value is not None}
+    refuse_unused(given, kind.takes, f"the {task} task")
+    with _staging(folder, force=force) as scratch:
+        draft = Draft(scratch, seed, given)
+        rows, failures = kind.gather(draft)
+        text = _settings_text(task, draft, rows)
+        study = kind.checked_study(Study(folder, parse_settings(text, folder / SETTINGS_FILE), tuple(rows)))
+        _move_stimuli(scratch, study, force=force)
+        write_text(study.settings_path, text, force=force)
+    named, trials = [*filter(None, study.conditions)], len(plan(study, 1, study.conditions[0]))
+    made = NewStudy(task, folder, study.settings_path, seed, len(study.stimuli), named, trials)
+    if failures:
+        raise BatchError(failures, made)
+    return made

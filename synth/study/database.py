@@ -101,3 +101,11 @@ def snapshot(path: PathLike, *, brief: bool = False) -> Iterator[sqlite3.Connect
 def stored_design(connection: sqlite3.Connection) -> dict[str, Any]:
     """The design under which the data was collected. See :func:`synth.study.definition.design`."""
     return dict(json.loads(connection.execute("SELECT design FROM study").fetchone()[0]))
+
+
+def has_participants(path: PathLike) -> bool:
+    """Whether there is a database at ``path`` that holds anyone's record."""
+    if not has_data(path):
+        return False
+    with snapshot(path, brief=True) as db:
+        return db.execute("SELECT 1 FROM participants").fetchone() is not None

@@ -1,35 +1,54 @@
 """A study folder: ``study.toml``, and ``stimuli/`` with its ``manifest.csv``."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from synth.errors import SynthError
 from synth.files import PathLike, read_bytes
-from synth.study.manifest import MANIFEST, Row, check_pairs, read_manifest
-from synth.study.settings import DichoticTrials, IllusionTrials, Settings, read_settings
-from synth.tables import name_key
+from synth.options import Option
+from synth.parallel import attempt
+from synth.study.database import database_path, has_participants, snapshot, stored_design
+from synth.study.manifest import MANIFEST, Stimulus, read_as_spelt, with_first_spellings
+from synth.study.settings import StudySettings, read_settings
+from synth.study.tasks import task_named
+
+if TYPE_CHECKING:
+    from synth.study.task import Task
 
 SETTINGS_FILE = "study.toml"
 STIMULI_FOLDER = "stimuli"
 MAX_FILE_BYTES = 100_000_000
 
+StudyFolder = Annotated[PathLike, Option("The study's folder.", "DIR")]
+
 
 @dataclass(frozen=True)
 class Study:
-    """``stimuli`` holds the manifest's rows that are in use. An intonation study has none."""
+    """``stimuli`` holds the manifest's rows that are in use. Some tasks have none."""
 
     folder: Path
-    settings: Settings
-    stimuli: tuple[Row, ...]
+    settings: StudySettings
+    stimuli: tuple[Stimulus, ...]
+
+    @property
+    def task(self) -> "Task":
+        return task_named(self.settings.task)
+
+    @property
+    def options(self) -> Any:
+        """The ``[trials]`` section, as the task defines it."""
+        return self.settings.trials
 
     @property
     def conditions(self) -> list[str]:
-        """The groups that listeners are assigned to. Outside the dichotic task there is one, named ""."""
-        options = self.settings.trials
-        return list(dict.fromkeys(options.conditions)) if isinstance(options, DichoticTrials) else [""]
+        """The groups that listeners are assigned to. A single one may have no name."""
+        return self.task.conditions(self.options, self.stimuli)
+
+    @property
+    def settings_path(self) -> Path:
+        return self.folder / SETTINGS_FILE
 
     def path_of(self, file: str) -> Path:
         """Where the manifest's ``file`` is."""
@@ -43,39 +62,22 @@ def load_study(folder: PathLike) -> Study:
     if not path.is_file():
         raise SynthError(f"{folder}: holds no {SETTINGS_FILE}; name a folder that synth study new has made")
     settings = read_settings(path)
-    manifest = folder / STIMULI_FOLDER / MANIFEST
-    rows = [] if settings.task == "intonation" else read_manifest(manifest, settings.task)
-    return assemble(folder, settings, rows)
+    task = task_named(settings.task)
+    spelt = read_as_spelt(folder / STIMULI_FOLDER / MANIFEST, task) if task.manifest_columns else []
+    folded = with_first_spellings(spelt)
+    if folded != spelt:
+        # Data that was collected with "Short" and "short" as two names keeps them apart.
+        exact = attempt(task.checked_study, Study(folder, settings, tuple(spelt)))
+        if isinstance(exact, Study) and _was_collected_with(exact):
+            return exact
+    return task.checked_study(Study(folder, settings, tuple(folded)))
 
 
-def as_in_manifest(conditions: Iterable[str], rows: list[Row]) -> list[str]:
-    """``conditions`` as the manifest's ``rows`` spell them. One that they lack stays as it is."""
-    spellings = {name_key(row["condition"]): row["condition"] for row in rows}
-    return [spellings.get(name_key(name), name) for name in conditions]
-
-
-def assemble(folder: Path, settings: Settings, rows: list[Row]) -> Study:
-    """The study that ``settings`` makes of a manifest's ``rows``, if they can fill its trials."""
-    options, path = settings.trials, folder / SETTINGS_FILE
-    if isinstance(options, DichoticTrials):
-        options = options.model_copy(update={"conditions": as_in_manifest(options.conditions, rows)})
-        settings = settings.model_copy(update={"trials": options})
-        for condition in options.conditions:
-            count = len({row["melody"] for row in rows if row["condition"] == condition})
-            if not count:
-                known = ", ".join(dict.fromkeys(row["condition"] for row in rows))
-                raise SynthError(f"{path}: no stimulus has the condition {condition!r}; use any of {known}")
-            if count < options.melodies:
-                raise SynthError(f"{path}: {condition} has only {count} melodies; lower trials.melodies")
-        rows = [row for row in rows if row["condition"] in options.conditions]
-        check_pairs(rows, folder / STIMULI_FOLDER / MANIFEST)
-    elif isinstance(options, IllusionTrials):
-        files = {row["file"] for row in rows}
-        if options.demo and options.demo not in files:
-            raise SynthError(f"{path}: trials.demo {options.demo!r} is not in {MANIFEST}; name a file there")
-        if (count := len(files - {options.demo})) < options.clips:
-            raise SynthError(f"{path}: there are only {count} clips to rate; lower trials.clips")
-    return Study(folder, settings, tuple(rows))
+def _was_collected_with(study: Study) -> bool:
+    if not has_participants(path := database_path(study.folder)):
+        return False
+    with snapshot(path, brief=True) as db:
+        return bool(stored_design(db)["manifest"] == design(study, with_audio=False)["manifest"])
 
 
 def fingerprint(path: Path) -> str:

@@ -3,23 +3,33 @@
 import logging
 import os
 from pathlib import Path
+from typing import Annotated
 
 import pandas as pd
 
 from synth.errors import SynthError
-from synth.files import atomic, check_free
+from synth.files import PathLike, atomic, check_free
+from synth.options import Force, Option, public
+from synth.results import Result
 from synth.study.database import database_path
-from synth.study.definition import STIMULI_FOLDER
+from synth.study.definition import STIMULI_FOLDER, StudyFolder
+from synth.study.tasks import task_named
 from synth.study.tidy import StudyTables, read_tables
 from synth.tables import write_csv
 
 logger = logging.getLogger(__name__)
 
 _BLOCK_ROWS = 500_000
-_RATINGS = {
-    "illusion": ["file", "listener", "rating", "speaker"],
-    "intonation": ["listener", "trial", "a", "b", "rating", "subset", "pair"],
-}
+
+
+class Export(Result, dict[str, Path]):
+    """The path of each exported table, by its name."""
+
+    def summary(self) -> str:
+        return f"{', '.join(self)} in {self['trials'].parent}"
+
+    def rows(self) -> list[dict[str, object]]:
+        return [{"table": name, "file": path} for name, path in self.items()]
 
 
 def _ratings(tables: StudyTables, stimuli: Path, out: Path) -> pd.DataFrame:
@@ -32,7 +42,7 @@ def _ratings(tables: StudyTables, stimuli: Path, out: Path) -> pd.DataFrame:
             f"ratings.csv leaves out {left_out} listener(s) who failed the checks or took part again."
         )
     ratings = trials[~trials["listener"].isin(unusable)].filter(
-        [*_RATINGS[tables.task], *["simulated"] * tables.simulated]
+        [*task_named(tables.task).rating_columns, *["simulated"] * tables.simulated]
     )
     if "file" in ratings:
         way = Path(os.path.relpath(stimuli.resolve(), out.resolve()))
@@ -56,17 +66,31 @@ def _write_samples(path: Path, samples: pd.DataFrame, *, force: bool) -> Path:
     return path
 
 
-def export(folder: Path, out: Path, *, force: bool) -> dict[str, Path]:
-    """Write the real data of the study in ``folder`` to ``out``."""
+@public
+def export_study(
+    folder: StudyFolder,
+    *,
+    out: Annotated[PathLike | None, Option("Where to write. Default: export, in `folder`.", "FOLDER")] = None,
+    force: Force = False,
+) -> Export:
+    """Write the study's real data as tidy CSV files. Safe while the study runs.
+
+    ``ratings``, if the task has it, is what ``synth train`` reads.
+
+    >>> export_study("studies/illusion")["ratings"].name
+    'ratings.csv'
+    """
+    out = Path(folder, "export") if out is None else Path(out)
     tables = read_tables(database_path(folder))
     if tables.participants.empty:
         raise SynthError(f"{folder}: has no participants yet; collect some data with synth study serve")
     frames = {name: getattr(tables, name) for name in ("participants", "checks", "trials", "consents")}
-    if tables.task != "intonation":
+    task = task_named(tables.task)
+    if task.step_s:
         frames["samples"] = tables.samples
-    if tables.task in _RATINGS:
-        frames["ratings"] = _ratings(tables, folder / STIMULI_FOLDER, out)
-    paths = {name: out / f"{name}.csv" for name in frames}
+    if task.rating_columns:
+        frames["ratings"] = _ratings(tables, Path(folder, STIMULI_FOLDER), out)
+    paths = Export({name: out / f"{name}.csv" for name in frames})
     check_free(*paths.values(), force=force)
     for name, frame in frames.items():
         (_write_samples if name == "samples" else write_frame)(paths[name], frame, force=force)

@@ -6,10 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from synth.errors import SynthError
 from synth.study.plans import Trial
-from synth.study.settings import DichoticTrials, IllusionTrials, Settings
-
-#: Seconds between the samples of a continuous response. Sample 0 is at the first sample of the sound.
-STEP_S = {"dichotic": 0.05, "illusion": 0.1}
+from synth.study.settings import StudySettings
+from synth.study.tasks import task_named
 
 Line = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 Key = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
@@ -75,9 +73,8 @@ class CheckAnswers(Body):
 class Response(Body):
     """The answer to one trial.
 
-    ``values`` is the continuous response, every ``STEP_S`` seconds on the audio clock: -1 (left), 0 or
-    1 (right) in the dichotic task, and 0 to 1 in the illusion task. ``rating`` is the final rating or the
-    similarity, from 0 to 1, and ``rt_s`` is the time from the end of the sound to that answer.
+    ``values`` is the continuous response, every ``step_s`` seconds of the task on the audio clock. ``rating``
+    is the final answer, from 0 to 1, and ``rt_s`` is the time from the end of the sound to that answer.
     """
 
     values: Annotated[list[Annotated[float, Field(ge=-1, le=1)]], Field(max_length=10_000)] = []
@@ -89,23 +86,15 @@ class Response(Body):
     replayed: bool = False
 
 
-def sample_count(settings: Settings, trial: Trial) -> int:
+def sample_count(settings: StudySettings, trial: Trial) -> int:
     """How many ``values`` the response to ``trial`` has."""
-    options = settings.trials
-    if isinstance(options, DichoticTrials):
-        seconds = trial["duration_s"]
-    elif isinstance(options, IllusionTrials):
-        seconds = options.repetitions * (trial["duration_s"] + options.pause_s) - options.pause_s
-    else:
-        return 0
-    return int(seconds / STEP_S[settings.task]) + 1
+    task = task_named(settings.task)
+    return int(task.seconds(settings.trials, trial) / task.step_s) + 1 if task.step_s else 0
 
 
-def fits(response: Response, settings: Settings, trial: Trial) -> bool:
+def fits(response: Response, settings: StudySettings, trial: Trial) -> bool:
     """Whether ``response`` is an answer to ``trial``. Resampling in a browser can add or drop one value."""
     expected = sample_count(settings, trial)
     if abs(len(response.values) - expected) > min(expected, 1):
         return False
-    if settings.task == "dichotic":
-        return response.rating is None and set(response.values) <= {-1, 0, 1}
-    return response.rating is not None and min(response.values, default=0) >= 0
+    return task_named(settings.task).accepts(response, settings.trials, trial)

@@ -2,11 +2,9 @@
 
 import sqlite3
 
-from synth.errors import SynthError
 from synth.files import PathLike
-from synth.study.people import screen_out_repeats
-
-SCHEMA_VERSION = 2
+from synth.formats import migrated
+from synth.study.enrolment import screen_out_repeats
 
 _VERSION_1 = """
 CREATE TABLE study (id TEXT NOT NULL, simulated INTEGER NOT NULL, design TEXT NOT NULL);
@@ -67,25 +65,30 @@ ALTER TABLE participants ADD COLUMN abandoned INTEGER NOT NULL DEFAULT 0;
 """
 
 
+def _to_version_2(db: sqlite3.Connection) -> sqlite3.Connection:
+    _run(db, _VERSION_2)
+    screen_out_repeats(db)
+    db.execute("PRAGMA user_version = 2")
+    return db
+
+
+_MIGRATIONS = [_to_version_2]
+SCHEMA_VERSION = len(_MIGRATIONS) + 1
+
+
 def schema_version(db: sqlite3.Connection, path: PathLike) -> int:
-    """The version of the schema, or 0 in a new file. A newer one than ours is refused."""
+    """The version of the schema, or 0 in a new file. One that we cannot read is refused."""
     version = int(db.execute("PRAGMA user_version").fetchone()[0])
-    if version > SCHEMA_VERSION:
-        raise SynthError(
-            f"{path}: has schema {version}, and this version of synth reads {SCHEMA_VERSION}; upgrade synth"
-        )
+    if version not in range(SCHEMA_VERSION + 1):
+        migrated(path, db, version, _MIGRATIONS)  # Refuses it.
     return version
 
 
 def migrate(db: sqlite3.Connection, path: PathLike) -> None:
     """Check the version of ``db``, and bring it up to ours within the caller's transaction."""
-    version = schema_version(db, path)
-    if version < 1:
+    if not (version := schema_version(db, path)):
         _run(db, _VERSION_1)
-    if version < 2:
-        _run(db, _VERSION_2)
-        screen_out_repeats(db)
-        db.execute("PRAGMA user_version = 2")
+    migrated(path, db, version or 1, _MIGRATIONS)
 
 
 def _run(db: sqlite3.Connection, script: str) -> None:

@@ -1,19 +1,24 @@
 """Running a study's application under uvicorn."""
 
+import logging
 import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from typing import Annotated
 
 import uvicorn
 
-from synth.errors import SynthError, check_range
+from synth.errors import SynthError
+from synth.options import Option, public
 from synth.study.app import create_app
-from synth.study.definition import Study
+from synth.study.definition import StudyFolder, load_study
 from synth.study.manifest import check_audio
-from synth.study.sounds import Sounds
+from synth.study.settings import PLACEHOLDER
 from synth.study.store import Store
+
+logger = logging.getLogger(__name__)
 
 #: A closed terminal, Ctrl-\ and Windows' Ctrl-Break. uvicorn itself sees to Ctrl-C and SIGTERM.
 _OTHER_STOPS = [getattr(signal, name) for name in ("SIGHUP", "SIGQUIT", "SIGBREAK") if hasattr(signal, name)]
@@ -21,7 +26,6 @@ _OTHER_STOPS = [getattr(signal, name) for name in ("SIGHUP", "SIGQUIT", "SIGBREA
 
 def listen(host: str, port: int) -> socket.socket:
     """A socket that listens on ``host``. Port 0 takes any free port."""
-    check_range("port", port, 0, 65535)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         if not host:
@@ -29,7 +33,7 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, TypeError) as error:
         raise SynthError(
-            f"{host}:{port}: cannot listen there ({error}); choose another --host or --port"
+            f"{host}:{port}: cannot listen there ({error}); choose another `host` or `port`"
         ) from error
     # Connections inherit this. Without it, a reply's body waits some 40 ms for its head to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -66,15 +70,38 @@ def _stopping(server: uvicorn.Server) -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def run(study: Study, host: str, port: int, ready: Callable[[str], None]) -> None:
-    """Serve ``study`` until interrupted. ``ready`` is given the link once it works."""
+def _announce(link: str) -> None:
+    logger.info(f"Serving at {link}")
+
+
+@public
+def serve_study(
+    folder: StudyFolder,
+    *,
+    host: Annotated[str, Option("The address to listen on.", "ADDRESS")] = "127.0.0.1",
+    port: Annotated[int, Option("The port; 0 takes any free one.", "N", 0, 65535)] = 8000,
+    ready: Annotated[Callable[[str], None] | None, Option("Is given the link once it works.")] = None,
+) -> None:
+    """Serve a study to participants until interrupted.
+
+    >>> import contextlib, signal
+    >>> def show_and_stop(link):
+    ...     print(link)
+    ...     signal.raise_signal(signal.SIGINT)  # As Ctrl-C does.
+    >>> with contextlib.suppress(KeyboardInterrupt):
+    ...     serve_study("studies/illusion", port=0, ready=show_and_stop)
+    http://127.0.0.1:.../
+    """
+    study = load_study(folder)
+    if PLACEHOLDER in study.settings.consent:
+        logger.warning(f"{study.settings_path}: put in your own consent text before you recruit.")
     with (
         listen(host, port) as listener,
         Store(study) as store,
-        closing(Sounds(study, store.design["audio"])) as sounds,
+        closing(study.task.sounds(study, store.design["audio"])) as sounds,
     ):
         for row in study.stimuli:
-            check_audio(study.path_of(row["file"]), row, study.settings.task)
+            check_audio(study.path_of(row["file"]), row, study.task)
         # The access log would hold IP addresses and recruiters' ids.
         config = uvicorn.Config(
             create_app(store, sounds),
@@ -88,6 +115,6 @@ def run(study: Study, host: str, port: int, ready: Callable[[str], None]) -> Non
             timeout_graceful_shutdown=5,
         )
         link = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
-        server = _Server(config, lambda: ready(link))
+        server = _Server(config, lambda: (ready or _announce)(link))
         with _stopping(server):
             server.run([listener])

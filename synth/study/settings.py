@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, model_validator
 
 from synth.errors import SynthError
 from synth.files import read_bytes
+from synth.formats import migrated
+from synth.study.tasks import task_named
 
-FORMAT = 1
-TASKS = ("dichotic", "illusion", "intonation")
+#: Stands in the consent text until the researcher has written their own.
+PLACEHOLDER = "[RESEARCHER AND ETHICS BOARD]"
 
 #: A place in a link that is filled in for each participant.
 FIELD = re.compile(r"\{(\w+)\}")
@@ -23,11 +25,13 @@ Seconds = Annotated[float, Field(ge=0, le=10)]
 Parameter = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
 
 
-class _Table(BaseModel):
+class Section(BaseModel):
+    """A part of study.toml. It takes no key but its own."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
-class Recruitment(_Table):
+class Recruitment(Section):
     """The URL parameters to store. The first of ``person_ids`` that is present names the person."""
 
     person_ids: list[Parameter] = ["PROLIFIC_PID", "workerId", "survey_code", "id", "participant"]
@@ -46,7 +50,7 @@ class Recruitment(_Table):
         return next((ids[name] for name in self.person_ids if ids.get(name)), "")
 
 
-class Ending(_Table):
+class Ending(Section):
     """A last page. ``url`` may hold ``{code}`` and URL parameters such as ``{PROLIFIC_PID}``."""
 
     message: str = ""
@@ -54,37 +58,13 @@ class Ending(_Table):
     url: str = ""
 
 
-class Checks(_Table):
+class Checks(Section):
     headphones: bool = False
     on_failure: Literal["stop", "continue"] = "stop"
 
 
-class DichoticTrials(_Table):
-    conditions: Annotated[list[Text], Field(min_length=1)]
-    melodies: Annotated[int, Field(ge=2)]
-    randomise_ears: bool = True
-
-
-class IllusionTrials(_Table):
-    clips: Annotated[int, Field(ge=1)]
-    demo: str = ""
-    repetitions: Annotated[int, Field(ge=1, le=20)] = 8
-    pause_s: Seconds = 1.0
-    countdown_s: Annotated[int, Field(ge=0, le=10)] = 3
-    labels: Annotated[list[Text], Field(min_length=2, max_length=2)] = ["Not musical", "Very musical"]
-    languages: Annotated[list[Text], Field(max_length=30)] = ["English", "Dutch", "Japanese", "Mandarin"]
-
-
-class IntonationTrials(_Table):
-    pairs: Annotated[int, Field(ge=1, le=300)] = 300
-    practice: Annotated[int, Field(ge=0, le=10)] = 10
-    block: Annotated[int, Field(ge=1)] = 30
-    gap_s: Seconds = 0.5
-    delay_s: Seconds = 1.0
-
-
-class Settings(_Table):
-    """The contents of ``study.toml``."""
+class StudySettings(Section):
+    """The contents of ``study.toml``. ``trials`` is the task's own section."""
 
     format: int
     task: str
@@ -92,7 +72,7 @@ class Settings(_Table):
     seed: Annotated[int, Field(ge=0)]
     consent: Text
     instructions: Text
-    trials: DichoticTrials | IllusionTrials | IntonationTrials
+    trials: Any
     checks: Checks = Checks()
     recruitment: Recruitment = Recruitment()
     completion: Ending = Ending()
@@ -113,26 +93,6 @@ class Settings(_Table):
         return self
 
 
-class _DichoticChecks(Checks):
-    headphones: bool = True
-
-
-class _Dichotic(Settings):
-    trials: DichoticTrials
-    checks: _DichoticChecks = _DichoticChecks()
-
-
-class _Illusion(Settings):
-    trials: IllusionTrials
-
-
-class _Intonation(Settings):
-    trials: IntonationTrials = IntonationTrials()
-
-
-_MODELS: dict[str, type[Settings]] = dict(zip(TASKS, (_Dichotic, _Illusion, _Intonation), strict=True))
-
-
 def _complaint(problem: Any) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":
@@ -143,27 +103,25 @@ def _complaint(problem: Any) -> str:
     return f"{key} cannot be {problem['input']!r} ({message}); correct it" if key else message
 
 
-def parse_settings(text: str, path: Path) -> Settings:
+def parse_settings(text: str, path: Path) -> StudySettings:
     """The settings in ``text``. Errors name ``path``."""
     try:
         values = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise SynthError(f"{path}: is not valid TOML ({error}); correct that line") from error
-    if values.get("format") != FORMAT:
-        raise SynthError(
-            f"{path}: has format = {values.get('format')!r}, and this synth reads format = {FORMAT}; "
-            "restore that line, or upgrade synth"
-        )
-    if values.get("task") not in TASKS:
-        raise SynthError(f"{path}: task cannot be {values.get('task')!r}; use one of {', '.join(TASKS)}")
+    values = migrated(path, values, values.get("format"))
+    task = task_named(values.get("task"), f"{path}: task")
+    if isinstance(checks := values.get("checks", {}), dict):
+        values["checks"] = {"headphones": task.headphones} | checks
+    model = create_model("StudySettings", __base__=StudySettings, trials=(task.section, ...))
     try:
-        return _MODELS[values["task"]].model_validate(values)
+        return model.model_validate({"trials": {}} | values)
     except ValidationError as error:
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         raise SynthError(f"{path}: {_complaint(problem)}") from error
 
 
-def read_settings(path: Path) -> Settings:
+def read_settings(path: Path) -> StudySettings:
     """The settings in a ``study.toml``."""
     try:
         return parse_settings(read_bytes(path, limit=1_000_000).decode("utf-8-sig"), path)

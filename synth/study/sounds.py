@@ -11,7 +11,6 @@ import soundfile
 from synth.audio.sound import Sound, read_frames, sound_bytes
 from synth.errors import SynthError
 from synth.seeds import stream
-from synth.study import voices
 from synth.study.checks import Attempt, huggins_sound, right_answers, side_sound, volume_sound
 from synth.study.definition import Study, fingerprint
 from synth.study.plans import Trial
@@ -36,25 +35,17 @@ class Sounds:
         self._sides = [_wav(side_sound(side, self.level)) for side in (0, 1)]
 
     def close(self) -> None:
-        """End the processes that synthesise an intonation study's sounds."""
-        if not self.study.stimuli:
-            voices.stop()
+        """End whatever makes the sounds."""
 
     def _level(self) -> float:
         """The stimuli's typical RMS, so that a volume that suits the checks suits the trials."""
-        if not self.study.stimuli:
-            from synth.intonation.voice import LEVEL
-
-            return LEVEL
         rows = self.study.stimuli[:: max(len(self.study.stimuli) // _LEVEL_SAMPLE, 1)]
         return float(np.median([read_frames(self.study.path_of(row["file"])).samples.std() for row in rows]))
 
     def of_trial(self, trial: Trial, part: int) -> bytes:
-        """A trial's sound. An intonation trial has parts 0 and 1, and the others have part 0."""
-        if part not in range(1 if "file" in trial else 2):
+        """A trial's sound. Its parts count from 0, and a file is one part."""
+        if part:
             raise Refused("there is no such sound")
-        if "file" not in trial:
-            return voices.spoken(trial["ab"[part]])
         path = self.study.path_of(trial["file"])
         if fingerprint(path) != self.fingerprints[trial["file"]]:
             raise SynthError(f"{path}: has changed during the study and is not played; put the old file back")

@@ -12,12 +12,11 @@ from typing import Self
 
 from synth.errors import SynthError
 from synth.files import PathLike
-from synth.study.allocation import free_place
 from synth.study.checks import Attempt, right_answers, standing
 from synth.study.database import database_path
+from synth.study.datafile import DataFile
 from synth.study.definition import Study, design
-from synth.study.opening import DataFile
-from synth.study.people import mark_repeat, record_of, screen_out_repeats
+from synth.study.enrolment import free_place, mark_repeat, record_of, screen_out_repeats
 from synth.study.plans import Trial, plan
 from synth.study.responses import Moved, Refused, Response, Stranger, Superseded, fits
 

@@ -16,15 +16,8 @@ from synth.arrays import Floats, Ints
 from synth.files import PathLike
 from synth.study.checks import ITEMS
 from synth.study.database import database_path, snapshot, stored_design
-from synth.study.manifest import REQUIRED
-from synth.study.responses import STEP_S, Response
-
-_ANSWER = [name for name in Response.model_fields if name != "values"]
-_OURS = ["listener", "trial", *_ANSWER, "saved", "simulated"]
-_STIMULUS = {
-    **{task: [*columns, "duration_s"] for task, columns in REQUIRED.items()},
-    "intonation": ["a", "b", "subset", "pair"],
-}
+from synth.study.task import Task
+from synth.study.tasks import task_named
 
 
 @dataclass(frozen=True)
@@ -47,7 +40,7 @@ def read_tables(source: PathLike, *, simulated: bool = False) -> StudyTables:
     Every table has a ``simulated`` column. Listeners are p0001, p0002... or sim0001... Times of day are UTC.
 
     ``participants``, one row for each person who consented:
-        listener; condition ("" outside the dichotic task); status (started, complete, screened_out);
+        listener; condition ("" in a task without any); status (started, complete, screened_out);
         completed; passed_checks (missing until the checks are over); sides_passed and huggins_passed (missing
         if not taken), sides_attempts and huggins_attempts; repeat (the same ``person`` had already heard
         trials or failed the checks in another record; only 0.1.0 made such records); person (the
@@ -57,17 +50,15 @@ def read_tables(source: PathLike, *, simulated: bool = False) -> StudyTables:
         listener; name (volume, sides, huggins); attempt (1, 2); correct; items; passed; answers ([] for an
         attempt that was left part of the way through, which fails).
     ``trials``, one row for each stored trial:
-        listener; trial (from 1, in the order heard); practice (a practice pair, or the demonstration clip);
+        listener; trial (from 1, in the order heard); practice (which includes a demonstration);
         the stimulus's manifest columns, as numbers where they all are (one that shares a name with ours
-        becomes ``stimulus_NAME``); rating (0 to 1; missing in the dichotic task); rt_s (from the end of the
+        becomes ``stimulus_NAME``); rating (0 to 1; missing if the task asks none); rt_s (from the end of the
         sound); input (mouse, keys, touch, none); latency_s (the output delay, already allowed for);
         interrupted (the page was hidden, or the sound stalled); replayed (an earlier page began it); saved.
-        Dichotic: ``synth_ear`` is the ear *as heard*, and ``channels_swapped`` says whether that is the
-        opposite of the file's. Intonation: a, b (contours as text), subset, pair.
     ``samples``, the continuous responses, on the audio clock from the first sample of the sound:
-        listener (categorical); trial; time_s; value. Dichotic: every 0.05 s; -1 left, 0 middle, 1 right.
-        Illusion: every 0.1 s over all repetitions and pauses; 0 to 1. Intonation: no rows.
+        listener (categorical); trial; time_s; value.
 
+    Each task's own columns and values are in ``help("synth.study.tasks.NAME")``.
     ``design`` holds the settings under which the data was collected, such as ``design["trials"]["pause_s"]``.
     """
     path = database_path(source, simulated=simulated) if Path(source).is_dir() else source
@@ -77,15 +68,17 @@ def read_tables(source: PathLike, *, simulated: bool = False) -> StudyTables:
         checks = pd.read_sql("SELECT * FROM checks ORDER BY participant, rowid", db)
         consents = pd.read_sql("SELECT id AS consent, text FROM consents", db)
         names = {number: f"{'sim' if simulated else 'p'}{number:04}" for number in people["number"]}
-        answers, values = _answers(db)
+        task = task_named(design["task"])
+        fields = [name for name in task.response.model_fields if name != "values"]
+        answers, values = _answers(db, fields)
     checks = checks.assign(
         listener=checks["participant"].map(names).astype(str),
         items=checks["name"].map(lambda name: ITEMS[name][0]),
         passed=checks["passed"].astype(bool),
     )[["listener", "name", "attempt", "correct", "items", "passed", "answers"]]
     participants = _participants(people.assign(listener=list(names.values())), checks)
-    trials = _trials(design["task"], answers, names)
-    samples = _samples(design["task"], trials, answers["count"].to_numpy(dtype=int), values)
+    trials = _trials(task, answers, fields, names)
+    samples = _samples(task, trials, answers["count"].to_numpy(dtype=int), values)
     tables = (participants, checks, trials, samples, consents)
     return StudyTables(design["task"], simulated, design, *(t.assign(simulated=simulated) for t in tables))
 
@@ -115,7 +108,7 @@ def _participants(people: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
     return table.join(pd.DataFrame([json.loads(ids) for ids in people["ids"]]).add_prefix("url_"))
 
 
-def _answers(db: sqlite3.Connection) -> tuple[pd.DataFrame, Floats]:
+def _answers(db: sqlite3.Connection, fields: list[str]) -> tuple[pd.DataFrame, Floats]:
     """A row for each trial, and all continuous responses end to end: ``count`` values for each."""
     rows, values = [], array("d")
     for participant, trial, stimulus, saved, text in db.execute(
@@ -125,36 +118,36 @@ def _answers(db: sqlite3.Connection) -> tuple[pd.DataFrame, Floats]:
         response = orjson.loads(text)
         values.fromlist(response["values"])
         stored = (participant, trial, sys.intern(stimulus), saved, len(response["values"]))
-        rows.append((*stored, *map(response.get, _ANSWER)))
-    columns = ["participant", "trial", "stimulus", "saved", "count", *_ANSWER]
+        rows.append((*stored, *map(response.get, fields)))
+    columns = ["participant", "trial", "stimulus", "saved", "count", *fields]
     return pd.DataFrame(rows, columns=columns), np.asarray(values)
 
 
-def _stimuli(task: str, texts: pd.Series) -> pd.DataFrame:
+def _stimuli(task: Task, texts: pd.Series) -> pd.DataFrame:
     """Listeners share their stimuli, so each is parsed once."""
     codes, distinct = pd.factorize(texts)
-    stimuli = pd.DataFrame([json.loads(text) for text in distinct])
-    stimuli = stimuli.reindex(columns=list(dict.fromkeys(["practice", *_STIMULUS[task], *stimuli.columns])))
+    stimuli = task.tidy(pd.DataFrame([json.loads(text) for text in distinct]))
     if len(stimuli):
         stimuli = stimuli.astype(dict.fromkeys(stimuli.columns[stimuli.isna().all()], float))
     return stimuli.take(codes).reset_index(drop=True)
 
 
-def _trials(task: str, answers: pd.DataFrame, names: dict[int, str]) -> pd.DataFrame:
+def _trials(task: Task, answers: pd.DataFrame, fields: list[str], names: dict[int, str]) -> pd.DataFrame:
     stimuli = _stimuli(task, answers["stimulus"])
+    ours = ["listener", "trial", *fields, "saved", "simulated"]
     parts = [
         answers["participant"].map(names).astype(str).rename("listener"),
         answers["trial"].astype(int),
-        stimuli.rename(columns={name: f"stimulus_{name}" for name in _OURS}).astype({"practice": bool}),
-        answers[_ANSWER].astype({"rating": float, "rt_s": float, "interrupted": bool, "replayed": bool}),
+        stimuli.rename(columns={name: f"stimulus_{name}" for name in ours}).astype({"practice": bool}),
+        answers[fields].astype({"rating": float, "rt_s": float, "interrupted": bool, "replayed": bool}),
         _time(answers["saved"]),
     ]
     return pd.concat(parts, axis=1)
 
 
-def _samples(task: str, trials: pd.DataFrame, counts: Ints, values: Floats) -> pd.DataFrame:
+def _samples(task: Task, trials: pd.DataFrame, counts: Ints, values: Floats) -> pd.DataFrame:
     """Millions of rows, so each column is made once, in a compact type."""
-    clock = (np.arange(counts.max(initial=0)) * STEP_S.get(task, 0)).round(3)
+    clock = (np.arange(counts.max(initial=0)) * (task.step_s or 0)).round(3)
     columns = {
         "listener": pd.Categorical(trials["listener"]).repeat(counts),
         "trial": trials["trial"].to_numpy(dtype=np.int32).repeat(counts),

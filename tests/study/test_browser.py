@@ -10,8 +10,8 @@ import soundfile
 from playwright.sync_api import expect, sync_playwright
 
 from experiments.study_rig import edit, serving, tone_set
+from synth import export_study, new_study, study_status
 from synth.study.app import PAGES
-from synth.study.manage import export_study, new_study, study_status
 
 SHORT_NOISES = "import synth.study.checks as checks; checks.NOISE_S, checks.GAP_S = 0.15, 0.02"
 
@@ -384,7 +384,9 @@ def test_plugins_in_another_timeline_wait_for_their_sound_and_a_click(page, tmp_
         "void (window.jsPsych = initJsPsych({ on_finish: (data) => (window.rows = data.values()) }))"
     )
     for name in ("core", "dichotic", "illusion", "intonation"):
-        page.add_script_tag(path=PAGES / f"plugins/{name}.js")
+        page.add_script_tag(
+            path=PAGES / ("plugins/core.js" if name == "core" else f"../tasks/{name}/{name}.js")
+        )
     page.evaluate("""void jsPsych.run([
         { type: jsPsychSynthDichotic, stimulus: "a.wav" },
         { type: jsPsychSynthIllusion, stimulus: "a.wav", repetitions: 1, countdown_s: 0 },

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 from experiments.study_rig import edit
+from synth import new_study, study_status
 from synth.errors import SynthError
 from synth.study.checks import Attempt
 from synth.study.database import snapshot
 from synth.study.definition import load_study
-from synth.study.manage import new_study, study_status
-from synth.study.progress import next_step, public_study
 from synth.study.responses import Response
+from synth.study.steps import next_step, public_study
 from synth.study.store import Store
 from synth.study.tidy import read_tables
 

@@ -19,9 +19,9 @@ import pytest
 import soundfile
 
 from experiments.study_rig import SYNTH_HZ, Visitor, consent, edit, samples_of, serving, tone_set
+from synth import new_study, study_status
 from synth.intonation.stimuli import pair_list, speak
 from synth.study.app import MAX_BODY_BYTES
-from synth.study.manage import new_study, study_status
 from synth.study.tidy import read_tables
 
 STILL = [0] * 91

@@ -14,13 +14,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from experiments.study_rig import edit, tone_set
+from synth import new_study, study_status
 from synth.errors import SynthError
 from synth.study import checks
-from synth.study.allocation import IDLE_S
 from synth.study.commits import Commits
 from synth.study.definition import load_study
-from synth.study.manage import new_study, study_status
-from synth.study.plans import _deal, plan
+from synth.study.enrolment import IDLE_S
+from synth.study.plans import deal, plan
 from synth.study.responses import Refused, Response
 from synth.study.store import Store
 from synth.study.tidy import read_tables
@@ -63,7 +63,7 @@ def test_stimuli_are_dealt_evenly(a, b, seed):
     hand, count = sorted([a, b])
     heard = Counter(dict.fromkeys(range(count), 0))
     for rank in range(15):
-        cards = _deal(count, hand, rank, seed)
+        cards = deal(count, hand, rank, seed)
         heard.update(cards)
         assert len(set(cards)) == hand and max(heard.values()) - min(heard.values()) <= 1
 
@@ -84,7 +84,7 @@ def test_conditions_fill_evenly_and_replace_failures_and_dropouts(folder, monkey
             (2, 0),
             (3, 0),
         ]
-        monkeypatch.setattr("synth.study.allocation.IDLE_S", -IDLE_S)
+        monkeypatch.setattr("synth.study.enrolment.IDLE_S", -IDLE_S)
         assert [store.enrol().condition for _ in range(2)] == ["control", "control"]
 
 
@@ -97,7 +97,7 @@ def test_a_condition_may_be_named_in_another_case(folder):
 
 def test_whoever_replaces_a_dropout_is_dealt_the_same_stimuli(folder, monkeypatch):
     edit(folder, melodies=2, conditions=["short"])
-    monkeypatch.setattr("synth.study.allocation.IDLE_S", -IDLE_S)
+    monkeypatch.setattr("synth.study.enrolment.IDLE_S", -IDLE_S)
     with Store(load_study(folder)) as store:
         for finishes in [False, True, False, False, True] * 4:
             listener = join(store)

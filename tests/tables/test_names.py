@@ -8,6 +8,7 @@ from synth.learn.ratings import aggregate
 from synth.scoring.training.clips import paths_in, speakers_of
 from synth.study.analysis.groups import read_groups
 from synth.study.manifest import read_manifest
+from synth.study.tasks import task_named
 from synth.tables import first_spellings, name_key, read_table
 
 ZOE = ["Zoë", "ZOE\u0308", "ｚoë"]
@@ -48,7 +49,7 @@ def test_speakers_and_their_files(tmp_path):
 def test_conditions_of_a_manifest(tmp_path):
     header = "file,melody,condition,synth_ear,synth_instrument,onset_s,duration_s\n"
     rows = "a.wav,Tune,Short,left,violin,3,8\nb.wav,tune,SHORT,Right,Violin,3,8\n"
-    rows = read_manifest(saved(tmp_path / "manifest.csv", header + rows), "dichotic")
+    rows = read_manifest(saved(tmp_path / "manifest.csv", header + rows), task_named("dichotic"))
     assert {(r["melody"], r["condition"], r["synth_instrument"]) for r in rows} == {
         ("Tune", "Short", "violin")
     }

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from synth.errors import SynthError, check_range
-from synth.study.analysis.traces import extremes
+from synth.errors import SynthError
 from synth.study.tidy import StudyTables
 
 MIN_DONE = 0.5
@@ -24,9 +23,6 @@ class Rules:
     min_done: float = MIN_DONE
     exclude: Sequence[str] = ()
     keep: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        check_range("min-done", self.min_done, 0, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,23 +46,19 @@ def _named(people: pd.DataFrame, names: Sequence[str], option: str) -> pd.Series
     return people["listener"].isin(names) | people["person"].isin(names)
 
 
-def _unvarying(tables: StudyTables) -> pd.Index:
-    """In the illusion task one answer throughout is possible in good faith: some people never hear song."""
-    if tables.task == "illusion":
-        return pd.Index([])
-    rated = tables.trials.assign(least=tables.trials["rating"], most=tables.trials["rating"])
-    answers = (extremes(tables.samples) if tables.task == "dichotic" else rated).groupby("listener")
+def _unvarying(ranges: pd.DataFrame) -> pd.Index:
+    answers = ranges.groupby("listener")
     same = (answers.size() >= _MIN_TRIALS_TO_VARY) & (answers["least"].min() == answers["most"].max())
     return same.index[same]
 
 
-def screen(tables: StudyTables, rules: Rules) -> Screened:
-    """Apply the rules in order. A listener's reason is the first that holds."""
+def screen(tables: StudyTables, rules: Rules, ranges: pd.DataFrame) -> Screened:
+    """Apply the rules in order. A listener's reason is the first that holds. See ``answer_ranges``."""
     people, trials = tables.participants, tables.trials
-    by_hand, kept = _named(people, rules.exclude, "--exclude"), _named(people, rules.keep, "--keep")
+    by_hand, kept = _named(people, rules.exclude, "`exclude`"), _named(people, rules.keep, "`keep`")
     if (both := by_hand & kept).any():
         raise SynthError(
-            f"{people['listener'][both].iloc[0]}: is named by both --exclude and --keep; drop one"
+            f"{people['listener'][both].iloc[0]}: is named by both `exclude` and `keep`; drop one"
         )
     fault = _first({text: trials[column] for column, text in _TRIAL_FAULTS.items()})
     usable = trials["listener"][~trials["practice"] & (fault == "")]
@@ -79,7 +71,7 @@ def screen(tables: StudyTables, rules: Rules) -> Screened:
         f"did under {100 * rules.min_done:g}% of the trials": (
             (people["trials_done"] / people["trials_planned"] < rules.min_done) & ~kept
         ),
-        "gave the same response throughout": people["listener"].isin(_unvarying(tables)) & ~kept,
+        "gave the same response throughout": people["listener"].isin(_unvarying(ranges)) & ~kept,
     }
     reason = _first(reasons)
     people = people.assign(included=reason == "", reason=reason)

@@ -1,6 +1,6 @@
-"""The figures of a listening study's report."""
+"""Figures, and parts of them, for any task's report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import cycle
 
 import numpy as np
@@ -14,7 +14,7 @@ from synth.plots.figure import BLUE, GREY, ORANGE, PALETTE, literal, new_figure,
 WIDTH = 8.0
 
 
-def _panel(height: float, **settings: object) -> tuple[Figure, Axes]:
+def panel(height: float, **settings: object) -> tuple[Figure, Axes]:
     figure = new_figure(WIDTH, height)
     axes = figure.subplots()
     axes.set(**settings)
@@ -22,53 +22,23 @@ def _panel(height: float, **settings: object) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def _rule(axes: Axes, *, x: float | None = None, y: float | None = None) -> None:
+def rule(axes: Axes, *, x: float | None = None, y: float | None = None) -> None:
     for draw, place in ((axes.axvline, x), (axes.axhline, y)):
         if place is not None:
             draw(place, color=GREY, linewidth=0.8, linestyle=":")
 
 
-def time_course_figure(curves: pd.DataFrame, windows: Sequence[tuple[float, float]]) -> Figure:
-    """Preference against time, from the columns condition, time_s, preference, low and high."""
-    figure, axes = _panel(4, xlabel="Time from the onset (s)", ylabel="Preference for the synthesised ear")
-    for start, end in windows:
-        axes.axvspan(start, end, color="0.94", linewidth=0)
-    lines, names = [], []
-    for (name, curve), colour in zip(curves.groupby("condition", sort=False), cycle(PALETTE)):
-        low, high = curve["low"].clip(0, 1), curve["high"].clip(0, 1)
-        axes.fill_between(curve["time_s"], low, high, color=colour, alpha=0.18, linewidth=0)
-        lines += axes.plot(curve["time_s"], curve["preference"], color=colour)
-        names.append(literal(name))
-    _rule(axes, x=0, y=0.5)
-    axes.margins(x=0)
-    axes.legend(lines, names, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    return figure
-
-
 def intervals_figure(rows: pd.DataFrame, xlabel: str) -> Figure:
     """Estimates with intervals, from the columns term, effect, estimate, low and high."""
     terms = pd.Index(rows["term"].unique())
-    figure, axes = _panel(1.4 + 0.34 * len(terms), xlabel=xlabel, ylim=(len(terms) - 0.5, -0.5))
+    figure, axes = panel(1.4 + 0.34 * len(terms), xlabel=xlabel, ylim=(len(terms) - 0.5, -0.5))
     series = rows.groupby("effect", sort=False)
     for index, ((name, own), colour, marker) in enumerate(zip(series, (BLUE, ORANGE), "os", strict=False)):
         places = terms.get_indexer(own["term"]) + 0.26 * (index - (len(series) - 1) / 2)
         axes.hlines(places, own["low"], own["high"], color=colour)
         axes.plot(own["estimate"], places, marker, color=colour, markersize=5, label=name)
     axes.set_yticks(range(len(terms)), map(literal, terms))
-    _rule(axes, x=0)
-    axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    return figure
-
-
-def trend_figure(levels: pd.DataFrame, slope: float) -> Figure:
-    """Each level's shift, from the columns reached_bits, estimate, low and high, and a line of ``slope``."""
-    figure, axes = _panel(3.5, xlabel="Gain reached (bits)", ylabel="Shift in preference")
-    for (name, level), colour in zip(levels.iterrows(), cycle(PALETTE)):
-        axes.vlines(level["reached_bits"], level["low"], level["high"], color=colour)
-        axes.plot(level["reached_bits"], level["estimate"], "o", color=colour, label=literal(name))
-    centre = levels["reached_bits"].mean(), levels["estimate"].mean()
-    axes.axline(centre, slope=slope, color="black", linewidth=1.2)
-    _rule(axes, y=0)
+    rule(axes, x=0)
     axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
@@ -89,7 +59,7 @@ def scatter_figure(
         if len(x) > 2 and np.ptp(x) > 1e-9:
             axes.plot(*np.polynomial.Polynomial.fit(x, y, 1).linspace(2), color="black", linewidth=1.2)
         axes.set_title(literal(title), fontsize=10)
-        _rule(axes, y=level)
+        rule(axes, y=level)
     for axes in grid[len(panels) :]:
         axes.remove()
     tidy(*grid)
@@ -100,7 +70,7 @@ def scatter_figure(
 
 def boxes_figure(groups: Mapping[str, Floats], xlabel: str) -> Figure:
     """A box plot of each group, with its mean as a diamond."""
-    figure, axes = _panel(1.2 + 0.42 * len(groups), xlabel=xlabel, ylim=(len(groups) + 0.5, 0.5))
+    figure, axes = panel(1.2 + 0.42 * len(groups), xlabel=xlabel, ylim=(len(groups) + 0.5, 0.5))
     axes.boxplot(
         list(groups.values()),
         tick_labels=[f"{literal(name)} (n = {len(values):,})" for name, values in groups.items()],
@@ -111,14 +81,4 @@ def boxes_figure(groups: Mapping[str, Floats], xlabel: str) -> Figure:
         meanprops={"marker": "D", "markersize": 4, "markerfacecolor": BLUE, "markeredgecolor": BLUE},
         flierprops={"markersize": 2, "markeredgecolor": GREY},
     )
-    return figure
-
-
-def repetitions_figure(curve: pd.DataFrame) -> Figure:
-    """The slider after each repetition, from the columns repetition, estimate, low and high."""
-    figure, axes = _panel(
-        3, xlabel="Repetition", ylabel="Mean slider", ylim=(0, 1), xticks=curve["repetition"]
-    )
-    axes.fill_between(curve["repetition"], curve["low"], curve["high"], color=BLUE, alpha=0.18, linewidth=0)
-    axes.plot(curve["repetition"], curve["estimate"], "o-", color=BLUE, markersize=4)
     return figure

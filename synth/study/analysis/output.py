@@ -6,24 +6,27 @@ figure and on the page.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from synth.files import PathLike, check_free, check_not_input, write_text
 from synth.jsonio import read_json, write_json
 from synth.parallel import attempt
 from synth.plots.figure import mark_simulated, save_figure
 from synth.plots.page import data_uri, render_page
+from synth.results import Result
 from synth.study.analysis.report import Picture, Report, Table
 from synth.study.export import write_frame
 
 VERSION = 1
 
 
-@dataclass(frozen=True, eq=False)
-class Analysis:
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis(Result):
     """``findings`` are the report's first lines. ``tables`` holds each CSV file's table, by its name.
 
     ``results`` names the tables on the page, which also go into JSON. ``settings`` are the options used.
@@ -37,10 +40,28 @@ class Analysis:
     results: list[str]
     report: Path
     files: list[Path]
+    figures: dict[str, Figure]
+
+    def summary(self) -> str:
+        return f"{'SIMULATED ' if self.simulated else ''}{self.task} study, reported in {self.report}"
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The report's first table of results, which in a simulation is that of power."""
+        names = [name for name in self.results if name not in ("listener_counts", "exclusions")]
+        return list(self.tables[(names or self.results)[0]].to_dict("records"))
+
+    def plot(self) -> Figure:
+        """The report's first figure. ``figures`` has them all."""
+        return next(iter(self.figures.values())) if self.figures else super().plot()
+
+    def _repr_html_(self) -> str:
+        findings = "".join(f"<li>{escape(finding)}</li>" for finding in self.findings)
+        return f"<ul>{findings}</ul>{super()._repr_html_()}"
 
     def to_dict(self) -> dict[str, Any]:
         records = {name: self.tables[name].to_dict("records") for name in self.results}
-        return {"version": VERSION, **vars(self), "tables": list(self.tables), "results": records}
+        plain = {name: value for name, value in vars(self).items() if name != "figures"}
+        return {"version": VERSION, **plain, "tables": list(self.tables), "results": records}
 
 
 @dataclass(frozen=True)
@@ -91,7 +112,9 @@ class Destination:
         values = {"title": title, "simulated": self.simulated, "prefix": self.prefix, "data_uri": data_uri}
         html = render_page(Path(__file__).with_name("report.html"), report=report, **values)
         write_text(page, html, force=self.force)
-        analysis = Analysis(task, self.simulated, settings, report.findings, tables, list(shown), page, files)
+        analysis = Analysis(
+            task, self.simulated, settings, report.findings, tables, list(shown), page, files, figures
+        )
         write_json(self.path("results.json"), analysis, force=self.force)
         for path in stale:
             path.unlink(missing_ok=True)

@@ -1,9 +1,11 @@
 """What artificial listeners are like."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 
 from synth.arrays import Floats, Ints
 from synth.errors import SynthError, check_choice, check_range
@@ -11,8 +13,15 @@ from synth.errors import SynthError, check_choice, check_range
 DEFAULT_EFFECT = 0.1
 DEFAULT_SD = 0.05
 
-#: The conditions of ``synth dichotic`` that do not raise surprisal on purpose.
-CONTROLS = ("control", "control-long", "matched")
+
+class Listeners(Protocol):
+    """Artificial listeners for a table of planned trials."""
+
+    def answers(self, samples: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """Each field of the responses, with a row for each trial. A row of ``values`` has ``samples``."""
+
+    def replicate(self, rng: np.random.Generator) -> pd.DataFrame:
+        """See ``power.Replicate``."""
 
 
 @dataclass(frozen=True)
@@ -27,22 +36,33 @@ class Population:
     stimulus_sd: float = DEFAULT_SD
     leap_effect: float = 0.0
 
-    def __post_init__(self) -> None:
-        for effect in self.effects.values():
-            check_range("effect", effect, -0.5, 0.5)
-        check_range("listener-sd", self.listener_sd, 0, 0.5)
-        check_range("melody-sd", self.stimulus_sd, 0, 0.5)
-        check_range("leap-effect", self.leap_effect, -0.5, 0.5)
+
+def _parsed(texts: Iterable[str]) -> float | dict[str, float]:
+    text = ",".join(map(str, texts))
+    entries = [entry.rpartition("=") for entry in text.split(",")]
+    try:
+        effects = {name.strip(): float(size) for name, _, size in entries}
+    except ValueError:
+        effects = {}
+    if len(effects) < len(entries) or ("" in effects and len(effects) > 1):
+        raise SynthError(
+            f"`effect` cannot be {text!r}: give one number, or one for each condition, as in "
+            "short=0.1,long=0.05"
+        )
+    return effects.get("", effects)
 
 
-def effects_by_condition(effect: float | Mapping[str, float], conditions: list[str]) -> dict[str, float]:
+def effects_by_condition(effect: Any, conditions: list[str], controls: Collection[str]) -> dict[str, float]:
     """One number goes to every condition but the controls, if there is any other. The rest get no effect."""
     if not isinstance(effect, Mapping):
-        effect = dict.fromkeys([name for name in conditions if name not in CONTROLS] or conditions, effect)
+        effect = _parsed(effect if isinstance(effect, list | tuple) else [effect])
+    if not isinstance(effect, Mapping):
+        effect = dict.fromkeys([name for name in conditions if name not in controls] or conditions, effect)
     elif conditions == [""]:
-        raise SynthError("only a dichotic study has conditions; give --effect one number")
-    for name in effect:
-        check_choice("the condition in --effect", name, conditions)
+        raise SynthError("this study has no conditions; give `effect` one number")
+    for name, size in effect.items():
+        check_choice("the condition in `effect`", name, conditions)
+        check_range("`effect`", size, -0.5, 0.5)
     return {name: float(effect.get(name, 0)) for name in conditions}
 
 

@@ -32,7 +32,7 @@ def listeners_report(screened: Screened) -> Report:
         )
     findings = [finding]
     if not people["included"].any():
-        findings.append("Nobody is left to analyse. For a pilot, add --min-done 0 or --keep LISTENER.")
+        findings.append("Nobody is left to analyse. For a pilot, lower the share of trials needed.")
 
     counts = pd.DataFrame(
         {

@@ -4,19 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from synth.study.analysis.leading import ADJUSTED
 from synth.study.analysis.population import Population
 from synth.study.analysis.power import power
 from synth.study.analysis.report import Block, Report, Table, counted
-
-_EFFECT = {
-    "dichotic": "The effect is the shift in preference at the onset. It varies by listener and by melody, "
-    "and half of the melodies' variance is shared between conditions.",
-    "illusion": "The effect is the rise in a clip's rating with one standard deviation of the model's score. "
-    "Listeners and clips vary in their level. The model's success below is therefore planted, not earned.",
-    "intonation": "The effect is the fall in rated similarity with one SD of Euclidean distance. "
-    "Listeners vary in that slope and in their level, and pairs in their level.",
-}
+from synth.study.analysis.task import TaskAnalysis
 
 
 def _share(row: Any) -> str:
@@ -24,8 +15,7 @@ def _share(row: Any) -> str:
     return f"{row.term} {row.power:.0%}{corrected}"
 
 
-def _found(table: pd.DataFrame, runs: int) -> list[str]:
-    tests = table[table["effect"] != ADJUSTED]
+def _found(tests: pd.DataFrame, runs: int) -> list[str]:
     headings = {True: "Power", False: "False positives, where nothing was planted,"}
     return [
         f"{heading} in {runs:,} simulated studies: {'; '.join(map(_share, own.itertuples()))}."
@@ -35,7 +25,7 @@ def _found(table: pd.DataFrame, runs: int) -> list[str]:
 
 
 def power_report(
-    task: str, population: Population, listeners: int, seed: int, tests: pd.DataFrame | None
+    analysis: TaskAnalysis, population: Population, listeners: int, seed: int, tests: pd.DataFrame | None
 ) -> Report:
     """``tests`` are the replications, if any were run."""
     planted = ", ".join(f"{name} {effect:g}".strip() for name, effect in population.effects.items())
@@ -46,14 +36,14 @@ def power_report(
         "among stimuli."
     ]
     blocks: list[Block] = [
-        f"{_EFFECT[task]} Artificial listeners all finish and pass the checks, so recruit more than this. "
+        f"{analysis.effect} Artificial listeners all finish and pass the checks, so recruit more than this. "
         "Power rests on the effect and the spreads that were chosen; a pilot's estimates are better than "
         "the defaults."
     ]
     if tests is None:
         return Report(findings, {"The simulation": blocks})
     table, runs = power(tests), tests["run"].nunique()
-    findings += _found(table, runs)
+    findings += _found(table[~table["effect"].isin(analysis.side_effects)], runs)
     findings.append("What follows is one such study, analysed as real data would be.")
     blocks += [
         "Power is the share of studies with p < 0.05 and the planted sign. Where nothing was planted it is "

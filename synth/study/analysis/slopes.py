@@ -1,13 +1,10 @@
-"""The leading tests of the two rating tasks: how far ratings move with one SD of a predictor."""
+"""What tasks share whose leading test is how far ratings move with one SD of a predictor."""
 
 import numpy as np
 import pandas as pd
 
-from synth.estimates import Estimate, line, one_sample
-from synth.intonation.distances import TABLE_1, table_distances
-from synth.intonation.stimuli import curves
-
-_TRIALS_A_BLOCK = 500
+from synth.arrays import Floats
+from synth.estimates import Estimate
 
 
 def standardised(values: pd.Series) -> pd.Series:
@@ -15,35 +12,12 @@ def standardised(values: pd.Series) -> pd.Series:
     return (values - values.mean()) / (values.std() if values.std() > 1e-9 else np.inf)
 
 
-def score_slope(trials: pd.DataFrame, scores: pd.Series) -> Estimate:
-    """Illusion: clips' mean ratings against a model's ``scores``, indexed by file. The clip is the unit."""
-    means = trials.groupby("file")["rating"].mean()
-    clips = pd.DataFrame({"score": standardised(scores), "rating": means}).dropna()
-    return line(clips["score"], clips["rating"])[0]
+def beta_ratings(means: Floats, concentration: float, rng: np.random.Generator) -> Floats:
+    """Beta draws, which stay on the scale without moving their mean."""
+    means = means.clip(0.02, 0.98)
+    return rng.beta(means * concentration, (1 - means) * concentration).round(4)
 
 
-def pair_distances(trials: pd.DataFrame) -> pd.DataFrame:
-    """The twelve distances of the intonation paper's Table 1 for each trial."""
-    blocks = np.array_split(trials[["a", "b"]].to_numpy(), len(trials) // _TRIALS_A_BLOCK + 1)
-    distances = [table_distances(*map(curves, block.T)) for block in blocks]
-    return pd.DataFrame(np.vstack(distances), trials.index, TABLE_1)
-
-
-def distance_scores(trials: pd.DataFrame, distances: pd.DataFrame) -> pd.Series:
-    """The standardised Euclidean distance of each pair of differing contours; missing for identical ones."""
-    return standardised(distances["contour_euclidean"].where(trials["a"] != trials["b"]))
-
-
-def distance_slope(trials: pd.DataFrame, distance: pd.Series) -> Estimate:
-    """Intonation: the mean of listeners' own slopes of 1 - rating on ``distance``.
-
-    Each listener hears pairs of their own, so with the listener as the unit both count as random.
-    """
-    rated = pd.DataFrame({"x": distance, "y": 1 - trials["rating"]}).dropna(subset="x")
-    listeners = rated.groupby(trials["listener"])
-    deviations = rated - listeners.transform("mean")
-    covariances = (deviations["x"] * deviations["y"]).groupby(trials["listener"]).mean()
-    spreads = listeners.std(ddof=0)
-    slopes = covariances / spreads["x"] ** 2
-    has_a_line = (listeners.size() >= 3) & (spreads > 1e-9).all(axis="columns")
-    return one_sample(slopes[has_a_line])
+def slope_row(term: str, test: Estimate, planted: float) -> pd.DataFrame:
+    """One replication's test, as the table of power takes it."""
+    return pd.DataFrame([dict(effect="slope", term=term, planted=planted, **test._asdict(), p_holm=test.p)])

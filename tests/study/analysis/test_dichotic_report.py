@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from synth import export_study
 from synth.study.analyse import analyse_study, simulate_study
-from synth.study.analysis import attention
-from synth.study.analysis.artificial_attention import ArtificialAttention
 from synth.study.analysis.population import Population
 from synth.study.analysis.power import replications
 from synth.study.definition import load_study
-from synth.study.manage import export_study
 from synth.study.plans import plan
+from synth.study.tasks.dichotic import attention
+from synth.study.tasks.dichotic.artificial import ArtificialAttention
 from tests.study.analysis.studies import HOSTILE, dichotic_study, follower, take_part, text_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -87,7 +87,7 @@ def test_the_shortest_stimulus_fills_both_windows():
 def test_an_artificial_cursor_is_captured_after_a_reaction_and_rests_before(tmp_path):
     trials = planned(dichotic_study(tmp_path, ("a", "b")), 20)
     listeners = ArtificialAttention(trials, Population({"a": 0.5, "b": -0.5}))
-    cursor, _ = listeners.answers(120, np.random.default_rng(0))
+    cursor = listeners.answers(120, np.random.default_rng(0))["values"]
     since = np.arange(120) * 0.05 - trials[["onset_s"]].to_numpy()
     drawn = np.where(trials["condition"] == "a", 1, -1) * np.where(trials["synth_ear"] == "right", 1, -1)
     assert (cursor == drawn[:, None])[since >= 0.5].all()

@@ -6,7 +6,7 @@ import pytest
 
 from synth.learn.models import save_model, shipped_model
 from synth.study.analyse import analyse_study, simulate_study
-from synth.study.analysis.clips import clip_groups, clip_ratings, validation
+from synth.study.tasks.illusion.clips import clip_groups, clip_ratings, validation
 from tests.study.analysis.studies import HOSTILE, make_study, take_part, text_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")

@@ -9,7 +9,7 @@ import pytest
 from synth.intonation.similarity import similarity_pairs
 from synth.learn.models import save_model, shipped_model
 from synth.study.analyse import analyse_study, simulate_study
-from synth.study.analysis import report_intonation
+from synth.study.tasks.intonation import report as report_intonation
 from synth.tables import write_csv
 from tests.study.analysis.studies import make_study, take_part, text_of
 

@@ -7,9 +7,9 @@ from scipy import optimize, stats
 
 from synth.errors import SynthError
 from synth.estimates import holm, line, one_sample, welch
-from synth.study.analysis.leading import leading_test
 from synth.study.analysis.mixed import fit_mixed
 from synth.study.analysis.power import power
+from synth.study.tasks.dichotic.shift_model import leading_test
 
 
 def gaussian_trials(seed, shifts, *, listeners=8, melodies=10, leaps=None, slope=0.0, keep=1.0, noise=None):

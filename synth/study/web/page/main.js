@@ -2,8 +2,10 @@
 import { check } from "./checks.js";
 import { consent, ending, languages, pause, stopped } from "./screens.js";
 import { request, Session } from "./session.js";
+import timeline from "./timeline.js";
 
-const PLUGINS = { dichotic: jsPsychSynthDichotic, illusion: jsPsychSynthIllusion, intonation: jsPsychSynthIntonation };
+// The task's plugin, the number of sounds in a trial, and what it calls its practice.
+const { type, parts = 1, practiceName = "Practice" } = timeline;
 
 const study = await request("study");
 const session = new Session(study, stop);
@@ -14,7 +16,6 @@ const main = document.getElementById("study");
 document.title = document.getElementById("title").textContent = study.title;
 
 const onTrial = () => session.next?.step === "trial";
-const practiceName = study.task === "illusion" ? "Demonstration" : "Practice";
 
 /** Silence this page for good, and say why in a new element, which a trial under way cannot draw over. */
 function stop(error) {
@@ -26,7 +27,7 @@ function stop(error) {
 }
 
 function soundsOf(trial) {
-  return (study.task === "intonation" ? [0, 1] : [0]).map((part) => `trials/${trial}/sounds/${part}`);
+  return Array.from({ length: parts }, (_, part) => `trials/${trial}/sounds/${part}`);
 }
 
 let instructed = false;
@@ -61,10 +62,10 @@ const { block, languages: _, ...options } = study.options;
 let view;
 
 const task = {
-  type: PLUGINS[study.task],
+  type,
   ...options,
   step_s: study.step_s,
-  stimulus: () => (study.task === "intonation" ? soundsOf(session.next.trial) : soundsOf(session.next.trial)[0]),
+  stimulus: () => (parts > 1 ? soundsOf(session.next.trial) : soundsOf(session.next.trial)[0]),
   load: (path) => session.sound(path),
   on_start() {
     const { trial, trials } = session.next;
@@ -79,10 +80,11 @@ const task = {
     if (trial < trials) soundsOf(trial + 1).forEach((path) => session.prefetch(path));
     return session.begin(`trials/${trial}`);
   },
-  on_finish({ values, rating, rt_s, input, latency_s, interrupted }) {
+  on_finish(data) {
     // jsPsych has cleared the page. Putting the trial back while it is saved avoids a flash.
     jsPsych.getDisplayElement().append(Object.assign(view, { inert: true }));
-    const answer = { values, rating, rt_s, input, latency_s, interrupted };
+    const fields = Object.keys(type.info.data).filter((name) => name !== "stimulus");
+    const answer = Object.fromEntries(fields.map((name) => [name, data[name]]));
     return session.save(`trials/${session.next.trial}`, answer);
   },
 };

@@ -1,4 +1,4 @@
-/* What the three plugins share. Load it after jsPsych and before them. Times are in seconds. */
+/* What the plugins share. Load it after jsPsych and before them. Times are in seconds. */
 var synthCore = (() => {
   "use strict";
   const { ParameterType } = jsPsychModule;
@@ -109,7 +109,7 @@ var synthCore = (() => {
     }
   }
 
-  /** A plugin's `info`, with the parameters and data that all three have. */
+  /** A plugin's `info`, with the parameters and data that all of them have. */
   const info = (name, parameters, data) => ({
     name,
     version: "1.0.0",

@@ -3,15 +3,16 @@
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from synth.learn.ratings import MIN_RATINGS
 from synth.learn.statistics import feature_tests
-from synth.study.analysis import clips as analysis
-from synth.study.analysis.clips import THESIS_SCHEME
-from synth.study.analysis.figures import boxes_figure, repetitions_figure, scatter_figure
-from synth.study.analysis.predictions import Predictions
+from synth.plots.figure import BLUE
+from synth.study.analysis.figures import boxes_figure, panel, scatter_figure
+from synth.study.analysis.models import Predictions
 from synth.study.analysis.report import Block, Picture, Report, Table, counted, tested
-from synth.study.analysis.slopes import score_slope
+from synth.study.tasks.illusion import clips as analysis
+from synth.study.tasks.illusion.clips import THESIS_SCHEME, score_slope
 
 
 def _ratings(
@@ -46,10 +47,20 @@ def _ratings(
     return Report(findings, {"Ratings": blocks})
 
 
+def _repetitions_figure(curve: pd.DataFrame) -> Figure:
+    """The slider after each repetition, from the columns repetition, estimate, low and high."""
+    figure, axes = panel(
+        3, xlabel="Repetition", ylabel="Mean slider", ylim=(0, 1), xticks=curve["repetition"]
+    )
+    axes.fill_between(curve["repetition"], curve["low"], curve["high"], color=BLUE, alpha=0.18, linewidth=0)
+    axes.plot(curve["repetition"], curve["estimate"], "o-", color=BLUE, markersize=4)
+    return figure
+
+
 def _repetitions(trials: pd.DataFrame, samples: pd.DataFrame, options: dict[str, Any]) -> Report:
     curve = analysis.by_repetition(trials, samples, options)
     caption = "The slider starts at 0. Intervals are 95%, over listeners' means."
-    picture = Picture("repetitions", caption, repetitions_figure(curve))
+    picture = Picture("repetitions", caption, _repetitions_figure(curve))
     return Report(sections={"Over the repetitions": [picture]}, data={"repetitions": curve})
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 from synth.arrays import Floats
 from synth.estimates import estimate, holm
 from synth.study.analysis.mixed import MixedFit, fit_mixed
-from synth.study.analysis.targets import target_levels, trend_obstacle, trend_weights
+from synth.study.tasks.dichotic.targets import target_levels, trend_obstacle, trend_weights
 
 MIN_LISTENERS = 3
 MIN_MELODIES = 3

@@ -7,6 +7,9 @@ from concurrent.futures import Executor
 
 from synth.audio.sound import sound_bytes
 from synth.parallel import end_with, worker_count
+from synth.study.plans import Trial
+from synth.study.responses import Refused
+from synth.study.sounds import Sounds
 
 
 def _speak(contour: str) -> bytes:
@@ -28,11 +31,18 @@ def _pool() -> Executor:
     return executor
 
 
-def spoken(contour: str) -> bytes:
-    """The WAV file of a contour, given as text."""
-    return _pool().submit(_speak, contour).result()
+class Voices(Sounds):
+    """A trial's two contours, spoken as they are asked for."""
 
+    def close(self) -> None:
+        _pool().shutdown()
 
-def stop() -> None:
-    """End the processes."""
-    _pool().shutdown()
+    def _level(self) -> float:
+        from synth.intonation.voice import LEVEL
+
+        return LEVEL
+
+    def of_trial(self, trial: Trial, part: int) -> bytes:
+        if part not in (0, 1):
+            raise Refused("there is no such sound")
+        return _pool().submit(_speak, trial["ab"[part]]).result()

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from synth.estimates import Estimate, holm, one_sample
+from synth.estimates import Estimate, holm, line, one_sample
 from synth.learn.metrics import performance
 from synth.learn.ratings import MIN_RATINGS, THRESHOLDS, aggregate
 from synth.study.analysis.groups import MAX_GROUPS
+from synth.study.analysis.slopes import standardised
 from synth.study.analysis.traces import sampled
-from synth.study.responses import STEP_S
+from synth.study.tasks.illusion import STEP_S
 
 #: The labelling of Table 6.2.
 THESIS_SCHEME = "top-three"
@@ -76,9 +77,7 @@ def by_repetition(trials: pd.DataFrame, samples: pd.DataFrame, options: Mapping[
     """The slider as each repetition ends, with 95% intervals over listeners' means."""
     repetitions = np.arange(1, options["repetitions"] + 1)
     ends = np.outer(repetitions, trials["duration_s"] + options["pause_s"]) - options["pause_s"]
-    sliders = pd.DataFrame(
-        sampled(trials, samples, (ends / STEP_S["illusion"]).astype(int)), columns=repetitions
-    )
+    sliders = pd.DataFrame(sampled(trials, samples, (ends / STEP_S).astype(int)), columns=repetitions)
     means = sliders.groupby(trials["listener"].to_numpy()).mean()
     rows = [(repetition, *one_sample(own.dropna())) for repetition, own in means.items()]
     return pd.DataFrame(rows, columns=["repetition", *Estimate._fields])[
@@ -110,3 +109,10 @@ def validation(
                 )
     names = ["labels", "subset", "model", "clips", "transforming", "balanced_accuracy", "low", "high"]
     return pd.DataFrame(rows, columns=[*names, "f1", "chance_f1", "auc"])
+
+
+def score_slope(trials: pd.DataFrame, scores: pd.Series) -> Estimate:
+    """Clips' mean ratings against a model's ``scores``, indexed by file. The clip is the unit."""
+    means = trials.groupby("file")["rating"].mean()
+    clips = pd.DataFrame({"score": standardised(scores), "rating": means}).dropna()
+    return line(clips["score"], clips["rating"])[0]

@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from synth.study.analysis.figures import trend_figure
-from synth.study.analysis.leading import CONDITION, TOTAL, TREND
 from synth.study.analysis.report import Block, Picture, Report, Table
-from synth.study.analysis.targets import MIN_LEVELS, trend_obstacle
+from synth.study.tasks.dichotic.figures import trend_figure
+from synth.study.tasks.dichotic.shift_model import CONDITION, TOTAL, TREND
+from synth.study.tasks.dichotic.targets import MIN_LEVELS, trend_obstacle
 
 _METHOD = (
     "A search stops short of a target that is out of reach. The trend is therefore fitted to the bits "

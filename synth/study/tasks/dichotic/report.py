@@ -5,9 +5,12 @@ from typing import Any
 import pandas as pd
 
 from synth.estimates import ALPHA
-from synth.study.analysis import attention
-from synth.study.analysis.figures import intervals_figure, scatter_figure, time_course_figure
-from synth.study.analysis.leading import (
+from synth.study.analysis.figures import intervals_figure, scatter_figure
+from synth.study.analysis.report import Block, Picture, Report, Table, p_words, ranged
+from synth.study.tasks.dichotic import attention
+from synth.study.tasks.dichotic.figures import time_course_figure
+from synth.study.tasks.dichotic.report_targets import level_labels, targets_report
+from synth.study.tasks.dichotic.shift_model import (
     ADJUSTED,
     CONDITION,
     CONTRAST,
@@ -17,10 +20,8 @@ from synth.study.analysis.leading import (
     LeadingTest,
     leading_test,
 )
-from synth.study.analysis.report import Block, Picture, Report, Table, p_words, ranged
-from synth.study.analysis.report_targets import level_labels, targets_report
-from synth.study.analysis.targets import target_levels
-from synth.study.manifest import POST_S, PRE_S
+from synth.study.tasks.dichotic.stimuli import POST_S, PRE_S
+from synth.study.tasks.dichotic.targets import target_levels
 
 _MODEL = (
     "The shift is the mean preference for the synthesised ear from 0.5 to 2.5 s after the onset, minus "

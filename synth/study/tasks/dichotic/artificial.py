@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from synth.arrays import Floats
 from synth.errors import SynthError
-from synth.study.analysis import attention
-from synth.study.analysis.leading import ADJUSTED, COVARIATE, leading_test
 from synth.study.analysis.population import Population, per_level
-from synth.study.analysis.targets import target_levels
-from synth.study.manifest import POST_S, PRE_S
+from synth.study.tasks.dichotic import STEP_S, attention
+from synth.study.tasks.dichotic.shift_model import ADJUSTED, COVARIATE, leading_test
+from synth.study.tasks.dichotic.stimuli import POST_S, PRE_S
+from synth.study.tasks.dichotic.targets import target_levels
 
 DWELL_S = (1.5, 4.0)
 REACTION_S = (0.2, 0.5)
@@ -57,7 +57,7 @@ class ArtificialAttention:
             self._expected = self._expected + population.leap_effect * self.trials["leap"].to_numpy()
         if not (np.abs(self._expected) <= 0.5).all():
             raise SynthError(
-                "--leap-effect needs the manifest's mean leaps, and must keep every shift within 0.5; "
+                "`leap_effect` needs the manifest's mean leaps, and must keep every shift within 0.5; "
                 "lower it"
             )
         total = pd.Series(self._expected).groupby(trials["condition"].to_numpy()).mean()
@@ -78,21 +78,21 @@ class ArtificialAttention:
         rightwards += self._favourite_side * (
             INSTRUMENT_BIAS[0] + per_level(listener, INSTRUMENT_BIAS[1], rng)
         )
-        dwell, phase = rng.uniform(*DWELL_S, (count, 1)) / attention.STEP, rng.random((count, 1))
+        dwell, phase = rng.uniform(*DWELL_S, (count, 1)) / STEP_S, rng.random((count, 1))
         stays = int(((samples - 1) / dwell + phase).max()) + 1
         luck = rng.random((count, stays)) - 0.5 + rightwards[:, None]
         wandering = np.sign(luck) * (np.abs(luck) > MIDDLE / 2)
         effects = self._effects(rng)
         capture = np.where(rng.random(count) < 2 * np.abs(effects), rng.uniform(*REACTION_S, count), np.inf)
         # Each trial is a run of samples for each stay, and one more from the capture to the end.
-        captured = np.minimum((capture - start) / attention.STEP, samples)
+        captured = np.minimum((capture - start) / STEP_S, samples)
         ends = np.ceil(np.minimum((np.arange(1, stays + 1) - phase) * dwell, captured[:, None])).astype(int)
         places = np.column_stack([wandering, np.sign(effects) * self._side]).astype(np.int8)
         return places.repeat(np.diff(ends, prepend=0, append=samples).ravel()).reshape(count, samples)
 
-    def answers(self, samples: int, rng: np.random.Generator) -> tuple[Cursor, None]:
+    def answers(self, samples: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """Each trial's first ``samples`` values. There are no ratings."""
-        return self.cursor(-self._onsets, samples, rng), None
+        return {"values": self.cursor(-self._onsets, samples, rng)}
 
     def replicate(self, rng: np.random.Generator) -> pd.DataFrame:
         """The leading test on new listeners and new melody effects, beside what was ``planted``."""

@@ -11,14 +11,13 @@ import pandas as pd
 from synth.arrays import Floats
 from synth.estimates import Estimate, line, margin, one_sample, welch
 from synth.study.analysis.traces import sampled
-from synth.study.manifest import POST_S, PRE_S
-from synth.study.responses import STEP_S
+from synth.study.tasks.dichotic import STEP_S
+from synth.study.tasks.dichotic.stimuli import POST_S, PRE_S
 
-STEP = STEP_S["dichotic"]
 NO_PREFERENCE = 0.5
 
 #: The times that the analysis looks at, where the sounds are that long.
-TIMES: Floats = np.linspace(-8, 8, round(16 / STEP) + 1).round(3) + 0.0
+TIMES: Floats = np.linspace(-8, 8, round(16 / STEP_S) + 1).round(3) + 0.0
 
 
 def aligned(trials: pd.DataFrame, samples: pd.DataFrame) -> tuple[Floats, Floats]:
@@ -27,9 +26,9 @@ def aligned(trials: pd.DataFrame, samples: pd.DataFrame) -> tuple[Floats, Floats
     Time 0 is the first sample at or after the onset, so a window holds exactly the samples inside it.
     """
     onsets = trials["onset_s"].to_numpy(dtype=float)
-    start, end = -onsets.min() - STEP, (trials["duration_s"] - onsets).min() + STEP
+    start, end = -onsets.min() - STEP_S, (trials["duration_s"] - onsets).min() + STEP_S
     times = TIMES[(start <= TIMES) & (end >= TIMES)]
-    first, steps = np.ceil(onsets / STEP - 1e-6).astype(np.int32), (times / STEP).round().astype(np.int32)
+    first, steps = np.ceil(onsets / STEP_S - 1e-6).astype(np.int32), (times / STEP_S).round().astype(np.int32)
     return sampled(trials, samples, np.add.outer(steps, first)), times
 
 

@@ -7,25 +7,20 @@ from typing import Any
 from urllib.parse import quote
 
 from synth.study.checks import ITEMS, Attempt
-from synth.study.responses import STEP_S
-from synth.study.settings import FIELD, Ending, IllusionTrials, IntonationTrials
+from synth.study.settings import FIELD, Ending
 from synth.study.store import Participant, Store
-
-_SHOWN = {"repetitions", "pause_s", "countdown_s", "labels", "languages", "block", "gap_s", "delay_s"}
 
 
 def public_study(store: Store) -> dict[str, Any]:
     """What anyone with the link may know. ``terms`` is a digest of the rest, which a consent must quote."""
-    settings = store.study.settings
-    options = settings.trials
-    practice = options.practice if isinstance(options, IntonationTrials) else 0
+    settings, task = store.study.settings, store.study.task
     shown = settings.model_dump(include={"task", "title", "consent", "instructions"}) | {
         "id": store.id,
         "parameters": settings.recruitment.parameters,
         "person_ids": settings.recruitment.person_ids,
-        "options": options.model_dump(include=_SHOWN),
-        "step_s": STEP_S.get(settings.task),
-        "practice": int(bool(options.demo)) if isinstance(options, IllusionTrials) else practice,
+        "options": settings.trials.model_dump(include=set(task.shown)),
+        "step_s": task.step_s,
+        "practice": task.practice(settings.trials),
     }
     return shown | {"terms": hashlib.sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()}
 
@@ -59,7 +54,7 @@ def next_step(store: Store, listener: int) -> dict[str, Any]:
     if participant.status != "started":
         ending = settings.completion if participant.status == "complete" else settings.screened_out
         return {"step": participant.status, **_ending(ending, participant.ids)}
-    if settings.task == "illusion" and not participant.has_languages:
+    if store.study.task.asks_languages and not participant.has_languages:
         return {"step": "languages"}
     if participant.passed_checks is None and (attempt := store.next_check(listener)):
         return {

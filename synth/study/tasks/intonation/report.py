@@ -10,9 +10,9 @@ from synth.intonation import analysis
 from synth.intonation.analysis import Consistency, Difference, Judgements
 from synth.study.analysis.figures import boxes_figure, scatter_figure
 from synth.study.analysis.groups import Groups
-from synth.study.analysis.predictions import Predictions
+from synth.study.analysis.models import Predictions
 from synth.study.analysis.report import Block, Picture, Report, Table, p_words, tested
-from synth.study.analysis.slopes import distance_scores, distance_slope, pair_distances
+from synth.study.tasks.intonation.distances import distance_scores, distance_slope, pair_distances
 
 _IDENTICAL = (
     "Identical pairs only check the listeners. At no distance and the top of the scale, they would make any "

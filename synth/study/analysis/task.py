@@ -1,0 +1,52 @@
+"""What differs between the analyses of listening tasks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import pandas as pd
+
+from synth.study.analysis.groups import Groups
+from synth.study.analysis.population import Listeners, Population
+from synth.study.analysis.report import Report
+from synth.study.definition import Study
+from synth.study.tidy import StudyTables
+
+
+@dataclass
+class TaskAnalysis(ABC):
+    """One analysis or simulation of the study in ``folder``. ``model`` names the models' files."""
+
+    folder: Path
+    model: Sequence[str]
+    groups: Groups
+    jobs: int | None
+
+    #: Which of the options model, groups and leap_effect apply.
+    takes: ClassVar[Collection[str]] = ()
+    #: How many listeners a simulation has by default.
+    listeners: ClassVar[int]
+    #: What a simulation's report says the planted effect is.
+    effect: ClassVar[str]
+    #: Conditions that a single planted effect leaves alone.
+    controls: ClassVar[Collection[str]] = ()
+    #: Kinds of effect whose power is in the table, but not among the findings.
+    side_effects: ClassVar[Collection[str]] = ()
+
+    def answer_ranges(self, tables: StudyTables) -> pd.DataFrame:
+        """``listener``, ``least`` and ``most`` for each trial that can show that a listener never varied."""
+        return tables.trials.assign(least=tables.trials["rating"], most=tables.trials["rating"])
+
+    @abstractmethod
+    def report(self, tables: StudyTables, trials: pd.DataFrame) -> Report:
+        """The analyses of the usable ``trials``, practice included."""
+
+    def planned_columns(self, study: Study) -> Collection[str]:
+        """What artificial listeners need to know of a trial. A manifest may have any number of columns."""
+        return ("file", "duration_s")
+
+    @abstractmethod
+    def artificial(self, trials: pd.DataFrame, population: Population) -> Listeners:
+        """Listeners from ``population`` who answer the planned ``trials``."""

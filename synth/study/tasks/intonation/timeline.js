@@ -1,0 +1,1 @@
+export default { type: jsPsychSynthIntonation, parts: 2 };
