@@ -99,17 +99,19 @@ def test_a_new_task_works_through_every_public_function(tmp_path, monkeypatch):
     assert made.conditions == ["fast", "slow"] and made.table()["file"].tolist() == ["a.wav", "b.wav"]
 
     register = f"import sys; sys.path[:] = {sys.path}; from synth.study.tasks import TASKS; TASKS['mood'] = "
-    with serving(made.folder, prelude=register + repr(__name__)) as server:
-        with httpx.Client(base_url=server.url) as client:
-            assert client.get("/api/study").json()["options"] == {"question": "Which mood?"}
-            assert client.get("/page/plugin.js").text == client.get("/plugins/mood.js").text
-            assert client.get("/page/timeline.js").text == "// the mood task's timeline.js"
-            assert all(client.get(f"/plugins/{name}.js").is_success for name in TASKS)
-            for rating, frames in ((0.75, 4000), (0.25, 8000)):
-                visitor = Visitor(client).pass_checks()
-                assert len(samples_of(visitor.get("trials/1/sounds/0").content)[0]) == frames
-                assert visitor.put("trials/1", rating=rating).status_code == 422
-                assert visitor.put("trials/1", rating=rating, choice="tense").json()["step"] == "complete"
+    with (
+        serving(made.folder, prelude=register + repr(__name__)) as server,
+        httpx.Client(base_url=server.url) as client,
+    ):
+        assert client.get("/api/study").json()["options"] == {"question": "Which mood?"}
+        assert client.get("/page/plugin.js").text == client.get("/plugins/mood.js").text
+        assert client.get("/page/timeline.js").text == "// the mood task's timeline.js"
+        assert all(client.get(f"/plugins/{name}.js").is_success for name in TASKS)
+        for rating, frames in ((0.75, 4000), (0.25, 8000)):
+            visitor = Visitor(client).pass_checks()
+            assert len(samples_of(visitor.get("trials/1/sounds/0").content)[0]) == frames
+            assert visitor.put("trials/1", rating=rating).status_code == 422
+            assert visitor.put("trials/1", rating=rating, choice="tense").json()["step"] == "complete"
 
     status = synth.study_status(made.folder)
     assert repr(status) == "<Status: mood: 2 of 2 participants have finished>"
