@@ -110,7 +110,7 @@ def _opened(recording: Recording) -> AbstractContextManager[Decoder | _InMemory]
 
 @dataclass(frozen=True)
 class SoundInfo:
-    """What a file's header says. For an MP3 without a length tag, ``frames`` is an estimate."""
+    """The size of a recording."""
 
     frames: int
     channels: int
@@ -123,7 +123,7 @@ class SoundInfo:
 
 
 def sound_info(path: Recording) -> SoundInfo:
-    """The size of a recording, without reading its samples."""
+    """The size of a recording, without keeping its samples."""
     with _opened(path) as file:
         return SoundInfo(file.frames, file.channels, file.rate)
 

@@ -47,7 +47,7 @@ def test_blocks_end_with_the_file(tmp_path):
     assert read_sound(path, start_s=9).samples.shape == (0, 2)
 
 
-@pytest.mark.parametrize("suffix", ["wav", "flac", "ogg", "mp3", "aiff", "w64", "rf64"])
+@pytest.mark.parametrize("suffix", ["wav", "flac", "ogg", "mp3", "aiff", "w64", "rf64", "au", "caf"])
 def test_a_truncated_file_is_refused(tmp_path, suffix, capfd):
     path = saved(tmp_path, f"a.{suffix}", NOISE)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
@@ -73,8 +73,11 @@ def test_an_mp3_with_a_hole_is_refused_even_without_a_length_tag(tmp_path, capfd
 def test_two_files_joined_are_not_read_as_the_first_alone(tmp_path, suffix):
     path = saved(tmp_path, f"a.{suffix}", NOISE)
     path.write_bytes(path.read_bytes() + saved(tmp_path, f"b.{suffix}", np.tile(NOISE, (4, 1))).read_bytes())
-    with pytest.raises(SynthError, match="ffmpeg -i"):
-        read_sound(path)
+    if suffix == "mp3":
+        assert read_sound(path).duration == pytest.approx(25, abs=0.3)
+    else:
+        with pytest.raises(SynthError, match="ffmpeg -i"):
+            read_sound(path)
 
 
 def untagged_mp3(folder, samples):
@@ -84,11 +87,10 @@ def untagged_mp3(folder, samples):
     return path
 
 
-def test_an_mp3_without_a_length_tag_is_read_whole_or_refused(tmp_path):
+def test_an_mp3_without_a_length_tag_is_read_whole(tmp_path):
     silence = np.zeros((10 * 44100, 2))
     assert read_sound(untagged_mp3(tmp_path, np.vstack([silence, NOISE]))).duration > 11.8
-    with pytest.raises(SynthError, match="states a wrong length"):
-        read_sound(untagged_mp3(tmp_path, np.vstack([NOISE, silence])))
+    assert read_sound(untagged_mp3(tmp_path, np.vstack([NOISE, silence]))).duration > 11.8
 
 
 def test_tags_around_an_mp3_change_nothing(tmp_path):
@@ -96,6 +98,8 @@ def test_tags_around_an_mp3_change_nothing(tmp_path):
     plain, data = read_sound(path).samples, b"ID3\3\0\0\0\0\2\0" + bytes(256) + path.read_bytes()
     path.write_bytes(data + b"TAG" + bytes(125))
     np.testing.assert_array_equal(read_sound(path).samples, plain)
+    path.write_bytes(data + b"APETAGEX" + bytes(500))
+    np.testing.assert_array_equal(read_sound(path).samples[: len(plain)], plain)
     path.write_bytes(data[: len(data) // 2])
     with pytest.raises(SynthError, match="cut short"):
         read_sound(path)
@@ -131,8 +135,8 @@ def test_a_sample_that_is_no_number_is_located(tmp_path, value):
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
-        ("my talk.m4a", b"\0\0\0 ftypM4A " + bytes(99), r"M4A cannot be read.*ffmpeg -i '.*my talk\.m4a'"),
-        ("a.wav", b"some text" * 9, "not WAV, FLAC, OGG or MP3"),
+        ("my talk.m4a", b"\0\0\0 ftypM4A " + bytes(99), r"is cut short.*ffmpeg -i '.*my talk\.m4a'"),
+        ("a.wav", b"some text" * 9, "a format that cannot be read"),
         ("a.wav", b"", "is empty"),
         ("a.wav", None, "No such file"),
     ],
