@@ -67,9 +67,18 @@ def _libsndfile() -> str:
     import soundfile
 
     version = soundfile.__libsndfile_version__
-    if missing := {"WAV", "FLAC", "OGG", "MP3"} - set(soundfile.available_formats()):
+    if missing := {"WAV", "FLAC", "OGG"} - set(soundfile.available_formats()):
         raise SynthError(f"{version} lacks {', '.join(sorted(missing))}; run pip install --upgrade soundfile")
-    return f"{version}; reads WAV, FLAC, OGG and MP3"
+    return f"{version}; reads WAV, FLAC and OGG"
+
+
+def _pyav() -> str:
+    import av
+
+    version = "libavcodec " + ".".join(map(str, av.library_versions["libavcodec"]))
+    if missing := {"aac", "alac", "mp3", "opus"} - av.codecs_available:
+        raise SynthError(f"{version} lacks {', '.join(sorted(missing))}; run pip install --upgrade av")
+    return f"{version}; reads MP3, M4A, AAC, WebM and the sound of videos"
 
 
 def _bank() -> str:
@@ -77,11 +86,9 @@ def _bank() -> str:
     from synth.audio.instruments import SHIPPED
 
     for program in SHIPPED.values():
-        for key in bank.KEYS:
+        for key in bank.keys_of(program):
             bank.read_take(program, key, 1)
-    return (
-        f"{' and '.join(SHIPPED)}, MIDI {bank.KEYS[0]} to {bank.KEYS[-1]}, up to {bank.LONGEST_S:g} s a note"
-    )
+    return f"violin and clarinet, MIDI {bank.KEYS[0]} to {bank.KEYS[-1]}, and piano"
 
 
 def _fluidsynth() -> str:
@@ -138,12 +145,6 @@ def _cache() -> str:
     raise SynthError(f"{folder} {cause}, so every run compiles again; set SYNTH_CACHE to another folder")
 
 
-def _ffmpeg() -> str:
-    if path := shutil.which("ffmpeg"):
-        return path
-    raise SynthError("not found; needed only to convert M4A, video and the like: see https://ffmpeg.org")
-
-
 @public
 def doctor() -> Results[Check]:
     """Check the versions, FluidSynth, the fonts and the cache. Nothing is changed.
@@ -159,6 +160,7 @@ def doctor() -> Results[Check]:
         Check("Python", "ok", f"{platform.python_version()} on {platform.platform()}"),
         *_packages(),
         _check("libsndfile", _libsndfile),
+        _check("PyAV", _pyav),
         _check("note bank", _bank),
         fluidsynth,
         _check("shipped font", partial(_shipped_font, load=load)),
@@ -166,7 +168,6 @@ def doctor() -> Results[Check]:
         _check("other fonts", _other_fonts),
         _check("cache", _cache),
         _check("compiled code", partial(_contents, cache_dir() / "compiled")),
-        _check("ffmpeg", _ffmpeg, optional=True),
         _check("Dask", partial(_package, "distributed", cluster_cure), optional=True),
     ]
     return Results(checks)

@@ -112,17 +112,22 @@ def _warn_of_pitch(voice: Voice) -> None:
     )
 
 
+def from_attack(raw: Floats) -> Floats:
+    """A font's note from just before it reaches half its peak."""
+    attack = np.abs(raw[: _frames(_SLOWEST_ATTACK_S)])
+    return raw[max(int(np.argmax(attack > attack.max() / 2)) - _frames(_KEPT_ATTACK_S), 0) :]
+
+
 def make_take(voice: Voice, key: int, seconds: float) -> Floats:
     """``seconds`` of one key of ``voice``, calibrated, at ``NOTE_RATE`` and without ramps."""
     needed = seconds * 2 ** (2 * _MAX_CORRECTION_CENTS / 1200) + _MARGIN_S  # Tuning twice may shorten it.
     raw = fluid.play(voice.font, voice.program, key, _SLOWEST_ATTACK_S + max(needed, 3))
-    attack = np.abs(raw[: _frames(_SLOWEST_ATTACK_S)])
-    if attack.max() < _SILENCE:
+    if np.abs(raw[: _frames(_SLOWEST_ATTACK_S)]).max() < _SILENCE:
         raise SynthError(
             f"the {voice} has no sound for MIDI note {key}; transpose the melody, "
             "or choose another instrument or SoundFont"
         )
-    raw = raw[max(int(np.argmax(attack > attack.max() / 2)) - _frames(_KEPT_ATTACK_S), 0) :]
+    raw = from_attack(raw)
     note = raw[: _frames(needed)]
     sustained = _holds_its_level(raw)
     if sustained:

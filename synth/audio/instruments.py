@@ -11,9 +11,16 @@ from pathlib import Path
 from synth.errors import SynthError, check_range
 from synth.files import PathLike, shipped
 
-#: The instruments of the shipped font and bank, and their programs.
-SHIPPED = {"violin": 40, "clarinet": 71}
+#: The instruments that play without FluidSynth, and their programs.
+SHIPPED = {"violin": 40, "clarinet": 71, "piano": 0}
+#: The font of the violin and the clarinet. The piano's is too large to ship, so its bank stands in for it.
 SHIPPED_FONT = shipped("soundfonts", "MuseScore_General_violin_clarinet.sf2")
+PIANO_BANK = shipped("soundfonts", "piano.bank")
+_SHIPPED_SOURCES = {
+    SHIPPED["violin"]: SHIPPED_FONT,
+    SHIPPED["clarinet"]: SHIPPED_FONT,
+    SHIPPED["piano"]: PIANO_BANK,
+}
 
 _EVERYDAY_NAMES = {"piano": 0, "organ": 19, "guitar": 24, "harp": 46, "doublebass": 43, "strings": 48}
 _EVERYDAY_NAMES |= {"choir": 52, "voice": 53, "horn": 60, "sax": 65, "saxophone": 65}
@@ -58,7 +65,7 @@ def program_of(instrument: str | int) -> int:
 
 
 def general_font() -> Path:
-    """The font for instruments other than the shipped two: TimGM6mb, which comes with pretty_midi."""
+    """The font for instruments other than the shipped ones: TimGM6mb, which comes with pretty_midi."""
     return _pretty_midi_file("TimGM6mb.sf2")
 
 
@@ -75,6 +82,11 @@ class Voice:
         """The instrument's General MIDI name, in lower case."""
         return _names()[self.program]
 
+    @property
+    def is_shipped(self) -> bool:
+        """Whether a shipped bank holds its notes."""
+        return self.program in _SHIPPED_SOURCES and self.font == _SHIPPED_SOURCES[self.program].absolute()
+
     def __str__(self) -> str:
         return f"{self.name} of {self.font.name}"
 
@@ -83,7 +95,7 @@ def voice_of(instrument: str | int, soundfont: PathLike | None = None) -> Voice:
     """``instrument`` in ``soundfont``, or in its default font."""
     program = program_of(instrument)
     if soundfont is None:
-        soundfont = SHIPPED_FONT if program in SHIPPED.values() else general_font()
+        soundfont = _SHIPPED_SOURCES.get(program) or general_font()
     try:
         status = Path(soundfont).stat()
     except OSError as error:

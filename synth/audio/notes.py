@@ -51,13 +51,27 @@ def _shared_take(voice: Voice, key: int, seconds: float) -> NDArray[np.float32]:
     return make_take(voice, key, seconds).astype(np.float32)
 
 
+def _has_fluidsynth() -> bool:
+    try:
+        return bool(fluid.version())
+    except SynthError:
+        return False
+
+
+def _key_for(voice: Voice, pitch: float) -> int:
+    """The key whose take is resampled to ``pitch``."""
+    if voice.is_shipped and voice.program == bank.PIANO:
+        return min(bank.PIANO_KEYS, key=lambda key: abs(key - pitch))
+    return round(pitch)
+
+
 def _take(voice: Voice, key: int, frames: int) -> Floats:
-    if bank.plays(voice):
-        if key in bank.KEYS and frames <= bank.LONGEST_S * NOTE_RATE + _RESAMPLING_MARGIN:
+    if voice.is_shipped:
+        is_long = voice.program != bank.PIANO and frames > bank.LONGEST_S * NOTE_RATE + _RESAMPLING_MARGIN
+        if key not in bank.keys_of(voice.program):
+            require_fluidsynth(f"a note outside MIDI {bank.KEYS[0]} to {bank.KEYS[-1]}")
+        elif not (is_long and _has_fluidsynth()):
             return bank.read_take(voice.program, key, frames)
-        require_fluidsynth(
-            f"a note longer than {bank.LONGEST_S:g} s or outside MIDI {bank.KEYS[0]} to {bank.KEYS[-1]}"
-        )
     # Notes of similar length share a take. Which one depends on the note alone, never on what came before.
     seconds = _SHORTEST_TAKE_S * 2 ** max(math.ceil(math.log2(frames / NOTE_RATE / _SHORTEST_TAKE_S)), 0)
     make = _shared_take if seconds <= _MAX_CACHED_TAKE_S else _shared_take.__wrapped__
@@ -69,7 +83,7 @@ def _ramp(frames: int) -> Floats:
 
 
 def _finish(voice: Voice, pitch: float, frames: int, rate: int) -> Note:
-    key = round(pitch)
+    key = _key_for(voice, pitch)
     take_rate = NOTE_RATE * 2 ** ((pitch - key) / 12)
     if take_rate == rate:
         samples = _take(voice, key, frames)

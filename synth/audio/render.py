@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from synth.arrays import Floats
-from synth.audio import bank, fluid
+from synth.audio import fluid
 from synth.audio.instruments import Voice, voice_of
 from synth.audio.notes import Note, finished_note, require_fluidsynth
 from synth.audio.sound import MAX_SAMPLES, Sound
@@ -33,7 +33,7 @@ _PASSBAND = 0.45
 
 @lru_cache(maxsize=32)
 def _check_voice(voice: Voice) -> None:
-    if not bank.plays(voice):
+    if not voice.is_shipped:
         require_fluidsynth(f"the {voice}")
         fluid.check_program(voice.font, voice.program)
 

@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from experiments.measure_notes import measure
-from synth.audio import bank
+from experiments.measure_notes import measure, partial_cents
+from synth.audio import bank, fluid
 from synth.audio.calibrate import make_take
 from synth.audio.instruments import SHIPPED, SHIPPED_FONT, general_font, voice_of
 from synth.audio.render import check_playable, render_melody
@@ -31,13 +31,13 @@ def assert_calibrated(melody, **options):
     assert notes.peak < 0.9
 
 
-@pytest.mark.parametrize("instrument", SHIPPED)
+@pytest.mark.parametrize("instrument", ["violin", "clarinet"])
 @pytest.mark.parametrize("notes_per_second", [2, 7, 10])
 def test_every_note_of_the_bank(instrument, notes_per_second):
     assert_calibrated(Melody.isochronous(bank.KEYS, notes_per_second), instrument=instrument)
 
 
-@pytest.mark.parametrize("instrument", SHIPPED)
+@pytest.mark.parametrize("instrument", ["violin", "clarinet"])
 def test_partials_by_fourier_transform(instrument):
     keys = np.arange(36, 109)
     notes = render_melody(Melody.isochronous(keys), instrument=instrument).samples.reshape(len(keys), -1)
@@ -63,7 +63,7 @@ def test_sample_rates_and_fractional_pitches(sample_rate):
     assert_calibrated(Melody.isochronous([41.5, 55, 60.25, 68.7, 84]), sample_rate=sample_rate)
 
 
-@pytest.mark.parametrize("instrument", SHIPPED)
+@pytest.mark.parametrize("instrument", ["violin", "clarinet"])
 def test_looped_notes_stay_level(instrument):
     keys = bank.KEYS[8::4]
     notes = render_melody(Melody.isochronous(keys, 0.5), instrument=instrument).samples
@@ -87,6 +87,34 @@ def test_each_note_lies_at_its_exact_samples_and_nowhere_else(notes):
         assert samples[start + 1 : start + 4].any()
         assert np.abs(samples[[start + 1, stop - 2]]).max() < 1e-4
         assert not samples[stop - 1 : following].any()
+
+
+@pytest.mark.parametrize("sample_rate", [44100, 48000])
+def test_the_piano_is_in_tune_and_level(sample_rate):
+    melody = Melody.isochronous([*range(48, 90), 60.4], 2)
+    assert_calibrated(melody, instrument="piano", sample_rate=sample_rate)
+
+
+def test_every_piano_key_has_its_partials_in_place():
+    keys = np.arange(21, 109)
+    notes = render_melody(Melody.isochronous(keys, 2), instrument="piano").samples.reshape(len(keys), -1)
+    cents = np.abs([partial_cents(note, 44100, key) for note, key in zip(notes, keys, strict=True)])
+    assert (cents < np.select([keys < 36, keys < 48, keys < 97], [30, 15, 7], 15)).all()
+
+
+@pytest.mark.parametrize("instrument", SHIPPED)
+def test_slow_notes_and_rests_need_no_fluidsynth(instrument, monkeypatch):
+    def missing():
+        raise SynthError(fluid.HOW_TO_INSTALL)
+
+    monkeypatch.setattr(fluid, "_library", missing)
+    samples = render_melody(Melody([1.5, 9], [6, 30], [67, 52]), instrument=instrument).samples[:, 0]
+    for start, stop, pitch in [(66150, 330750, 67), (396900, 1719900, 52)]:
+        assert not samples[start - 66150 : start + 1].any() and samples[start + 1 : start + 4].any()
+        assert abs(partial_cents(samples[start : start + 44100], 44100, pitch)) < 5
+        levels = 20 * np.log10(samples[start:stop].reshape(3, -1).std(axis=1) + 1e-9)
+        assert (np.diff(levels) < -3).all() if instrument == "piano" else np.ptp(levels) < 0.5
+    assert np.abs(samples).max() < 0.5
 
 
 def test_repeated_notes_are_parted_and_equal():
