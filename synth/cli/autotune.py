@@ -4,7 +4,7 @@ from synth.cli._command import Command
 
 COMMAND = Command(
     "autotune",
-    "Make speech more like song: draw its syllables to a diatonic scale, and flatten their pitch.",
+    "Make speech more like song: draw its syllables to a scale or a melody. Or make a monotone control.",
     lambda files: [file.summary() for file in files],
-    repeated=["amount"],
+    repeated=["audio", "amount"],
 )

@@ -70,9 +70,53 @@ def test_a_sound_that_would_clip_is_turned_down_and_says_so(cli):
         (["a.wav", "--amount", "lots"], "percentage"),
         (["a.wav", "--out", "a.wav", "--force"], "one of the inputs"),
         (["a.wav", "--out", "silent.wav"], "exists already"),
+        (["a.wav", "silent.wav", "--out", "b.wav"], "give --out a folder"),
+        (["a.wav", "--key", "H"], "name it like"),
+        (["a.wav", "--key", "C major", "--monotone"], "give one of them"),
         (["a.wav", "--out", "a.mp3"], "WAV or FLAC"),
     ],
 )
 def test_refusals(cli, arguments, cause):
     soundfile.write("silent.wav", np.zeros(RATE), RATE)
     assert cause in cli("autotune", *arguments).error
+
+
+@pytest.mark.parametrize(
+    ("arguments", "targets"),
+    [
+        (["--key", "Bb major", "--amount", "1"], [50, 53, 55, 48]),
+        (["--melody", "tune.txt"], [57, 52, 48, 55]),
+        (["--melody", "high.txt"], [52, 47, 52, 47]),
+    ],
+)
+def test_a_chosen_key_or_melody_is_what_is_heard(cli, arguments, targets):
+    Path("tune.txt").write_text("A3 E3 C3 G3")
+    Path("high.txt").write_text("E5 B4")
+    run = cli("autotune", "a.wav", *arguments, "--json")
+    (record,) = run.json
+    assert record["voices"][0]["targets"] == targets
+    assert np.abs(contour(soundfile.read(record["file"])[0]).T - targets).max() < 0.1
+    assert ("starts again" in run.err and "-24 semitones" in run.err) == ("high.txt" in arguments)
+
+
+def test_a_monotone_is_flat_at_the_median_and_as_loud(cli):
+    cli("autotune", "a.wav", "--monotone")
+    original, flat = (soundfile.read(name)[0] for name in ("a.wav", "synth-out/a-monotone-100.wav"))
+    assert np.ptp(contour(flat)) < 0.1
+    median_hz = parselmouth.praat.call(
+        parselmouth.Sound(original, RATE).to_pitch(), "Get quantile", 0, 0, 0.5, "Hertz"
+    )
+    assert contour(flat).mean() == pytest.approx(69 + 12 * np.log2(median_hz / 440), abs=0.5)
+    assert (len(flat), flat.std()) == (len(original), pytest.approx(original.std(), rel=1e-3))
+
+
+def test_a_folder_gives_a_result_or_a_failure_for_each_recording(cli):
+    for name, samples in {"x/a.wav": speech(), "x/a.flac": speech(), "y/a.wav": np.zeros(RATE)}.items():
+        Path("in", name).parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(Path("in", name), samples, RATE)
+    run = cli("autotune", "in", "a.wav", "--out", "out", "--amount", "60", "--json")
+    names = ["in/x/a.flac-autotune-60.wav", "in/x/a.wav-autotune-60.wav", "a-autotune-60.wav"]
+    assert [Path(record["file"]) for record in run.json] == [Path("out", name) for name in names]
+    assert run.code and "y/a.wav: has no voiced" in run.err
+    cli("autotune", "a.wav", "--out", "alone.wav", "--amount", "60")
+    assert Path("alone.wav").read_bytes() == Path("out", names[-1]).read_bytes()
