@@ -21,6 +21,7 @@ from synth.parallel import divide
 from synth.results import Result, Results
 from synth.scoring.measure import lines_of
 from synth.scoring.results import choose_models, curve
+from synth.scoring.textgrids import TextGrids, plan_textgrids, write_textgrids
 from synth.tables import write_csv
 
 if TYPE_CHECKING:
@@ -81,6 +82,7 @@ def find(
     out: Annotated[
         PathLike | None, Option("Export each phrase alone and as a loop, with a table.", "DIR")
     ] = None,
+    textgrid: TextGrids = None,
     repetitions: Annotated[int | None, Option("Plays in a loop. Default: 8.", "N", 2, 32)] = None,
     pause_s: Annotated[float | None, Option("The pause between plays. Default: 1.", "SECONDS", 0, 5)] = None,
     model: Annotated[
@@ -104,6 +106,7 @@ def find(
     if out is not None:
         _check_folder(Path(out), force)
         check_not_input(_exports(Path(out)), (given.source for given in only_inputs(entries)))
+    grids = plan_textgrids(entries, textgrid, force)
     outcomes = map_inputs(partial(lines_of, wanted=illusion.features), entries, jobs=jobs, label="Scoring")
     candidates = [
         found
@@ -118,7 +121,21 @@ def find(
         looping = repetitions or REPETITIONS, PAUSE_S if pause_s is None else pause_s
         results = Results(_export(found, Path(out), *looping, force) for found in results)
         _write_table(Path(out), results, force)
-    return results.or_raise(divide(outcomes)[1])
+    batches, failures = divide(outcomes)
+    write_textgrids(grids, _by_source(results, batches), {"rank": "d", "illusion": ".3f"}, force)
+    return results.or_raise(failures)
+
+
+def _by_source(
+    results: Sequence[Found], batches: Sequence[list[Line]]
+) -> dict[str, dict[str | None, list[Found]]]:
+    """The phrases that were kept, by source and ear. One with none has an empty list."""
+    kept: dict[str, dict[str | None, list[Found]]] = {
+        lines[0].source: {line.channel.name: [] for line in lines if line.channel} for lines in batches
+    }
+    for found in results:
+        kept[found.source][found.channel].append(found)
+    return kept
 
 
 def _phrases(given: Input, line: Line, model: TrainedModel) -> Iterator[Found]:

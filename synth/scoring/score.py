@@ -17,7 +17,8 @@ from synth.melody import Melody
 from synth.melody.inputs import MELODIES
 from synth.options import Force, Jobs, Option, Part, Plot, public
 from synth.scoring.measure import measure_all
-from synth.scoring.results import Scores, choose_models, curve, listed_models, score_line
+from synth.scoring.results import TASKS, PhraseScore, Scores, choose_models, curve, listed_models, score_line
+from synth.scoring.textgrids import TextGrids, plan_textgrids, write_textgrids
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +36,7 @@ def score(
     phrases: Annotated[
         PathLike | None, Option("Write each phrase's scores and features as .csv.", "FILE")
     ] = None,
+    textgrid: TextGrids = None,
     plot: Plot = None,
     jobs: Jobs = None,
     force: Force = False,
@@ -57,6 +59,7 @@ def score(
     given = listed_models(model)
     models, entries = choose_models(given), gather(inputs, RECORDINGS, MELODIES)
     check_not_input([out, phrases], [*(each.source for each in only_inputs(entries)), *given])
+    grids = plan_textgrids(entries, textgrid, force)
     lines, failures = measure_all(entries, part=part, jobs=jobs)
     results = Scores(score_line(line, models) for line in lines)
     if any(line.notated for line in lines):
@@ -66,6 +69,10 @@ def score(
             results.save(path, force=force)
         if phrases is not None:
             results.save_phrases(phrases, force=force)
+        by_source: dict[str, dict[str | None, list[PhraseScore]]] = {}
+        for result in results:
+            by_source.setdefault(result.source, {})[result.channel] = result.phrases
+        write_textgrids(grids, by_source, dict.fromkeys(TASKS, ".3f"), force)
     return results.or_raise(failures)
 
 
