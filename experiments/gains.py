@@ -13,12 +13,14 @@ import numpy as np
 from scipy import stats
 
 import synth
+from synth.expectation.drex.listener import Drex
 from synth.parallel import map_jobs
 from synth.plots.figure import BLUE, new_figure, save_figure, tidy
 from synth.search.codebook import Codebooks
 from synth.search.continuation import Continuation, continue_melody
 from synth.search.matched import match
-from synth.search.recipe import SEARCHES, Recipe
+from synth.search.recipe import Recipe, recipe_for
+from synth.search.searches import SEARCHES
 from synth.search.target import TARGET_TOLERANCE
 from synth.stimuli.figures import conditions_figure
 
@@ -28,8 +30,8 @@ TARGETS = (0, 0.5, 1, 1.5)
 
 
 def one(books: Codebooks, recipe: Recipe, matched: bool, job: tuple[np.ndarray, int]) -> Continuation:
-    continuation = continue_melody(job[0], books, recipe, seed=job[1])
-    return match(continuation, D=2, seed=job[1]) if matched else continuation
+    continuation = continue_melody(synth.Melody.isochronous(job[0]), books, recipe, seed=job[1])
+    return match(continuation, Drex(2), seed=job[1]) if matched else continuation
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,11 @@ class Trials:
 
     def run(self, *, matched: bool = False, **options: Any) -> list[Continuation]:
         jobs = [(pitches, seed) for seed in range(1, self.seeds + 1) for pitches in self.melodies]
-        return list(map_jobs(partial(one, Codebooks(self.melodies), Recipe(**options), matched), jobs))
+        return list(map_jobs(partial(one, Codebooks(self.melodies), recipe_for(**options), matched), jobs))
 
     def gains(self, results: list[Continuation], D: int) -> np.ndarray:
         """One gain for each melody, averaged over the seeds."""
-        return np.reshape([result.gain(D) for result in results], (self.seeds, -1)).mean(axis=0)
+        return np.reshape([result.gain(Drex(D)) for result in results], (self.seeds, -1)).mean(axis=0)
 
 
 def compare_searches(trials: Trials, out: Path) -> None:
@@ -65,7 +67,7 @@ def compare_searches(trials: Trials, out: Path) -> None:
                 made is not control and stats.ttest_rel(ours, baseline, alternative="greater").pvalue < 0.01
             )
             cells.append(f"{ours.mean():.2f}{'*' * bool(above)}")
-        leap = np.mean([abs(np.diff(result.pitches[result.onset - 1 :])).mean() for result in made])
+        leap = np.mean([abs(np.diff(result.new.pitches[result.onset - 1 :])).mean() for result in made])
         print(f"| {name} | {' | '.join(cells)} | {leap:.1f} |", flush=True)
     paper = {
         "short": ("short, nelder-mead", 2),
@@ -73,7 +75,9 @@ def compare_searches(trials: Trials, out: Path) -> None:
         "control": ("short, random", 2),
     }
     bits = {
-        f"{name} (D = {D})": [result.mean_surprisal(D) for result in results[key][: len(trials.melodies)]]
+        f"{name} (D = {D})": [
+            result.mean_surprisal(Drex(D)) for result in results[key][: len(trials.melodies)]
+        ]
         for name, (key, D) in paper.items()
     }
     save_figure(conditions_figure(bits), out / "figure-4a.png", force=True)
@@ -82,7 +86,7 @@ def compare_searches(trials: Trials, out: Path) -> None:
 def lead_of_long(trials: Trials) -> None:
     """Compare the default long search with the paper's control, at D = 8, for each seed."""
     long, control = (
-        np.reshape([result.gain(8) for result in results], (trials.seeds, -1))
+        np.reshape([result.gain(Drex(8)) for result in results], (trials.seeds, -1))
         for results in (trials.run(D="long"), trials.run(search="random"))
     )
     for seed, (ours, baseline) in enumerate(zip(long, control, strict=True), 1):

@@ -4,9 +4,10 @@ from .audio.inputs import read_sound as read_sound
 from .audio.inputs import write_sound as write_sound
 from .audio.render import render_melody as render_melody
 from .audio.sound import Sound as Sound
-from .drex import surprisal as surprisal
 from .errors import BatchError as BatchError
 from .errors import SynthError as SynthError
+from .expectation.listener import Listener as Listener
+from .expectation.surprisal import surprisal as surprisal
 from .expectation.surprisal import surprisal_reports as surprisal_reports
 from .expectation.surprisal import surprisal_table as surprisal_table
 from .installation import doctor as doctor

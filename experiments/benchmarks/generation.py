@@ -12,9 +12,9 @@ import numpy as np
 
 import synth
 from experiments.benchmarks.harness import Case, command
-from synth.parallel import worker_count
+from synth.expectation.drex.listener import Drex
 from synth.search.codebook import Codebooks
-from synth.search.objective import Listener
+from synth.search.objective import Hearings
 
 IMPORTS = [sys.executable, "-c", "import numba, scipy.optimize, soundfile, pretty_midi, typer"]
 
@@ -34,9 +34,9 @@ def random_corpus(folder: Path, count: int) -> Path:
 
 
 def score_codebooks(opening: np.ndarray, books: list[np.ndarray]) -> None:
-    listener = Listener(opening[:28], cores=worker_count(None))
+    hearings = Hearings(synth.Melody.isochronous(opening), 28)
     for book in books:
-        listener.mean_surprisal(tuple(opening[28:42]), book.shape[1])(book)
+        hearings.mean_surprisal(tuple(opening[28:42]), Drex(book.shape[1]))(book)
 
 
 def cases(work: Path, data: Path | None) -> Iterator[Case]:

@@ -123,7 +123,7 @@ def run(
     if not any(model.limits) and cost * steps / 2 > _LONG_SECONDS:
         log.warning(
             f"{steps:,} values will take roughly {cost * steps / 120:,.1f} minutes, as time grows with the "
-            "square of the length. With a memory (such as --memory 500) it grows only with the length."
+            "square of the length. With a memory (such as `memory=500`) it grows only with the length."
         )
     chunk = 1 if entropy or grids or beliefs else max(int(_CHUNK_SECONDS / cost), 1)
     outputs = {field.name: np.empty(steps) for field in fields(Steps)} | {

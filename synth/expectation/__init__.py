@@ -1,1 +1,1 @@
-"""``synth surprisal``: D-REX on files."""
+"""What a listener expects: the interface, the models behind it, and ``synth surprisal``."""

@@ -1,20 +1,27 @@
-"""Melodies and tables as the sequences of numbers that D-REX models."""
+"""Melodies and tables as the sequences of numbers that a listener hears."""
 
 import logging
-from collections.abc import Callable, Sequence
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from synth import tables
 from synth.arrays import Floats
+from synth.drex.model import as_table
 from synth.errors import SynthError
 from synth.files import TEXT_SUFFIXES
-from synth.inputs import Entry, Input, Kind, only_inputs
+from synth.inputs import Entry, Input, Kind, gather, only_inputs
 from synth.melody import NOTES_PER_SECOND, Melody
-from synth.melody.corpus import read_melodies
-from synth.melody.inputs import MELODIES
+from synth.melody.corpus import Corpus, load_melody, read_melodies
+from synth.melody.inputs import MELODIES, is_pitch_list
 from synth.melody.text import holds_melody
 from synth.parallel import attempt
 from synth.tables.columns import ONSET, PITCH
@@ -22,7 +29,14 @@ from synth.tables.series import read_series
 
 log = logging.getLogger(__name__)
 
-SERIES = Kind("table of numbers", TEXT_SUFFIXES, lambda _: False)
+
+def is_numbers(thing: Any) -> bool:
+    """Whether ``thing`` is a flat list or array of numbers, or an array or DataFrame of time × feature."""
+    is_flat = not isinstance(thing, str) and is_pitch_list(thing) and isinstance(next(iter(thing)), Real)
+    return is_flat or getattr(thing, "ndim", None) == 2
+
+
+SERIES = Kind("series", TEXT_SUFFIXES, is_numbers)
 
 #: Each feature of a melody, and its distribution. The first note has no interval or ioi.
 MELODY_FEATURES: dict[str, tuple[Callable[[Melody], Floats], str]] = {
@@ -33,6 +47,15 @@ MELODY_FEATURES: dict[str, tuple[Callable[[Melody], Floats], str]] = {
 }
 
 
+@contextmanager
+def naming(source: str) -> Iterator[None]:
+    """Begin any error of this block with ``source``."""
+    try:
+        yield
+    except SynthError as error:
+        raise SynthError(f"{source}: {error}") from error
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """One input. ``values`` is time × feature, and ``onsets`` is None for a table without times."""
@@ -41,7 +64,13 @@ class Series:
     features: tuple[str, ...]
     values: Floats
     onsets: Floats | None
-    is_melody: bool
+    melody: Melody | None = None
+    collection: str | None = None
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the source is a file or an id, and not just an object's place among the inputs."""
+        return not re.fullmatch(rf"({MELODIES.noun}|{SERIES.noun})( \d+)?", self.source)
 
     @property
     def kind(self) -> tuple[str, ...]:
@@ -51,7 +80,45 @@ class Series:
     @property
     def distributions(self) -> tuple[str, ...]:
         """The distribution that suits each feature."""
-        return tuple(MELODY_FEATURES[name][1] if self.is_melody else "gaussian" for name in self.features)
+        return tuple(
+            MELODY_FEATURES[name][1] if self.melody is not None else "gaussian" for name in self.features
+        )
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Series to report on. ``prior`` is None, ``"self"``, or the name of the series in ``pool``."""
+
+    series: Sequence[Series] = ()
+    prior: str | None = None
+    pool: Sequence[Series] = ()
+    entropy: bool = False
+    predictions: bool = False
+    jobs: int | None = None
+
+    @property
+    def settings(self) -> "Batch":
+        """This batch without its series, to send to a worker."""
+        return replace(self, series=(), pool=())
+
+    def groups(self) -> Iterator[tuple[str, Sequence[Series], Sequence[Series]]]:
+        """A pool's name, the pool, and the series that learn from it. A folder is its own pool by default."""
+        if self.prior is not None:
+            yield self.prior, self.pool, self.series
+            return
+        collections = defaultdict(list)
+        for series in self.series:
+            collections[series.collection or ""].append(series)
+        yield from ((name, members if name else (), members) for name, members in collections.items())
+
+
+def entries_of(inputs: Any) -> list[Entry]:
+    """The melodies and series that ``inputs`` stands for, which may also be a ``Corpus``."""
+    if isinstance(inputs, Corpus):
+        return [
+            replace(each, collection=inputs.name) for each in only_inputs(gather(inputs.melodies, MELODIES))
+        ]
+    return gather(inputs, MELODIES, SERIES)
 
 
 @dataclass(frozen=True)
@@ -62,22 +129,26 @@ class Reader:
     part: int | str | None
     notes_per_second: float | None
     jobs: int | None
+    melodies_only: bool = False
 
     def read(self, entries: Sequence[Entry]) -> list[Series | SynthError]:
         """The series of each entry, or its failure."""
-        with_tables = [attempt(self._table, entry) for entry in entries]
+        with_tables = [
+            attempt(self._numbers, entry) if isinstance(entry, Input) else entry for entry in entries
+        ]
         read = read_melodies(with_tables, part=self.part, jobs=self.jobs)
         untimed = [given.name for given in only_inputs(read, MELODIES) if not given.source.timed]
         if untimed and self.notes_per_second is None:
             others = f" (likewise for {len(untimed) - 1} more)" if len(untimed) > 1 else ""
             log.info(
                 f"{untimed[0]}: has no rhythm, so its onsets are at {NOTES_PER_SECOND:g} notes a second; "
-                f"--notes-per-second sets another rate{others}"
+                f"`notes_per_second` sets another rate{others}"
             )
         return [attempt(self._series, entry) if isinstance(entry, Input) else entry for entry in read]
 
     def _series(self, given: Input) -> Series:
-        return given.source if given.kind == SERIES else self._melody(given.source)
+        series = given.source if given.kind == SERIES else self._melody(given.source)
+        return replace(series, collection=given.collection)
 
     def _melody(self, melody: Melody) -> Series:
         features = tuple(name.lower() for name in self.features) or ("pitch",)
@@ -88,25 +159,57 @@ class Reader:
         if not melody.timed and {"ioi", "duration"} & set(features):
             raise SynthError(f"{melody.source}: holds no rhythm; model pitch or interval, or give a score")
         if self.notes_per_second is not None:
-            melody = Melody.isochronous(melody.pitches, self.notes_per_second, source=melody.source)
+            even = Melody.isochronous(melody.pitches, self.notes_per_second, source=melody.source)
+            melody = replace(even, key=melody.key)
         values = np.column_stack([MELODY_FEATURES[name][0](melody) for name in features])
-        return Series(melody.source, features, values, melody.onsets, is_melody=True)
+        return Series(melody.source, features, values, melody.onsets, melody)
 
-    def _table(self, entry: Entry) -> Entry:
-        """A table of numbers, with its series as its source. Anything else is to be read as a melody."""
-        if not (isinstance(entry, Input) and isinstance(entry.source, str)):
-            return entry
-        if Path(entry.source).suffix.lower() not in TEXT_SUFFIXES:
-            return entry
-        table = tables.read_table(entry.source, hints=PITCH + ONSET)
+    def _numbers(self, given: Input) -> Input:
+        """A table or array of numbers, with its series as its source. Anything else is to be a melody."""
+        source = given.source
+        if isinstance(source, str):
+            return self._table(given, source) if Path(source).suffix.lower() in TEXT_SUFFIXES else given
+        if not is_numbers(source):
+            return given
+        if hasattr(source, "columns"):
+            return self._frame(given)
+        with naming(given.name):
+            values = as_table(source)
+        is_flat, is_notes = np.ndim(source) == 1, np.isin(values, np.arange(128)).all()
+        if is_flat and (self.melodies_only or self.features or is_notes):
+            return given
+        if self.melodies_only or self.features:
+            raise SynthError(f"{given.name}: its columns have no names; give pitches alone, or a DataFrame")
+        return self._as_series(given, [f"feature{n + 1}" for n in range(values.shape[1])], values, None)
+
+    def _frame(self, given: Input) -> Input:
+        """A DataFrame goes through a file, so that the same rules say which columns are times or notes."""
+        frame = given.source.reset_index() if given.source.index.name else given.source
+        header = [name if isinstance(name, str) else f"feature{n}" for n, name in enumerate(frame.columns, 1)]
+        with tempfile.TemporaryDirectory() as folder:
+            path = str(Path(folder, "table.csv"))
+            frame.to_csv(path, header=header, index=False, na_rep="NaN")
+            try:
+                read = self._table(replace(given, kind=MELODIES), path)
+                return (
+                    read
+                    if read.kind == SERIES
+                    else replace(read, source=replace(load_melody(path), source=given.name))
+                )
+            except SynthError as error:
+                raise SynthError(str(error).replace(path, given.name)) from error
+
+    def _table(self, given: Input, path: str) -> Input:
+        if self.melodies_only:
+            return given
+        table = replace(tables.read_table(path, hints=PITCH + ONSET), path=given.name)
         melodic = {name.lower() for name in self.features} <= MELODY_FEATURES.keys()
         derived = not all(name in table for name in self.features)
         if melodic and (derived or holds_melody(table)):
-            return entry
-        return replace(entry, source=self._columns(table), kind=SERIES)
+            return given
+        return self._as_series(given, *read_series(table, self.features))
 
-    def _columns(self, table: tables.Table) -> Series:
-        names, values, onsets = read_series(table, self.features)
+    def _as_series(self, given: Input, names: Sequence[str], values: Floats, onsets: Floats | None) -> Input:
         if self.notes_per_second is not None:
             onsets = np.arange(len(values)) / self.notes_per_second
-        return Series(table.path, tuple(names), values, onsets, is_melody=False)
+        return replace(given, source=Series(given.name, tuple(names), values, onsets), kind=SERIES)

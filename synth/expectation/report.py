@@ -1,21 +1,22 @@
 """The surprisal of one input, and its forms as a table, a MATLAB file and JSON."""
 
 import io
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from synth.drex import Model, Result
-from synth.expectation.inputs import Series
-from synth.files import PathLike, write_bytes
-from synth.jsonio import write_json
+from synth.arrays import Floats
+from synth.expectation.inputs import Batch, Series
+from synth.files import write_bytes
+from synth.results import Result, Results
 from synth.tables import write_numbers
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 FORMATS = (".csv", ".json", ".mat")
 
@@ -32,56 +33,112 @@ _OWN_COLUMNS = {
 
 
 @dataclass(frozen=True, eq=False)
-class SurprisalReport:
-    """D-REX's ``result`` for one input. ``prior_from`` says where the prior came from.
+class Prediction:
+    """The probability of each of a feature's ``values``: for one note, or with a row for each note."""
 
-    ``threshold`` is None unless changes are decided by the change probability.
+    values: Floats
+    probabilities: Floats
+
+    @classmethod
+    def stacked(cls, predictions: Sequence["Prediction"]) -> Self:
+        """Successive notes' predictions as one."""
+        return cls(predictions[0].values, np.array([each.probabilities for each in predictions]))
+
+    def surprisal(self, actual: Floats) -> Floats:
+        """Row by row, that of the value nearest to the ``actual`` one. NaN where that is missing."""
+        nearest = abs(actual[:, None] - self.values).argmin(axis=1)
+        return np.where(
+            np.isnan(actual), np.nan, -np.log2(self.probabilities[np.arange(len(actual)), nearest])
+        )
+
+    def entropy(self) -> Floats:
+        """That of each row, in bits."""
+        return -(self.probabilities * np.log2(np.where(self.probabilities > 0, self.probabilities, 1))).sum(
+            -1
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SurprisalReport(Result):
+    """What a listener made of one input. ``surprisal`` and ``entropy`` are time × feature.
+
+    ``predictions`` has one for each feature, with a row before each note and one after the last.
+    ``prior_from`` says what the listener had learnt from.
     """
 
+    SUFFIXES = (".mat", *Result.SUFFIXES)
+
     series: Series
-    model: Model
-    result: Result
-    prior_from: str
-    threshold: float | None
+    model: str
+    options: dict[str, Any]
+    surprisal: Floats
+    entropy: Floats | None = None
+    predictions: Sequence[Prediction] | None = None
+    prior_from: str = ""
+
+    @classmethod
+    def from_predictions(
+        cls,
+        series: Series,
+        model: str,
+        options: dict[str, Any],
+        predictions: Sequence[Prediction],
+        batch: Batch,
+    ) -> Self:
+        """The report that follows from each feature's predictions, with what ``batch`` asks for."""
+        surprisal = np.column_stack(list(map(Prediction.surprisal, predictions, series.values.T)))
+        entropy = np.column_stack([each.entropy()[:-1] for each in predictions]) if batch.entropy else None
+        return cls(series, model, options, surprisal, entropy, predictions if batch.predictions else None)
 
     @property
     def source(self) -> str:
         """The file or corpus id."""
         return self.series.source
 
-    def _steps(self) -> dict[str, np.ndarray]:
-        result = self.result
-        steps, first = np.arange(len(result.joint_surprisal)), result.first_change(self.threshold)
-        return {
-            "joint_surprisal": result.joint_surprisal,
-            "change_probability": result.change_probability,
-            "change_detected": steps >= (len(steps) if first is None else first),
-            "belief_shift": result.belief_shift,
-            "in_prior": steps < result.prior_length,
-        }
+    @property
+    def joint_surprisal(self) -> Floats:
+        """The sum over the features that a note has, and NaN where it has none."""
+        return np.where(np.isnan(self.surprisal).all(axis=1), np.nan, np.nansum(self.surprisal, axis=1))
+
+    @property
+    def first_change(self) -> int | None:
+        """The first step after a change, if the model looks for one and finds it."""
+        return None
+
+    def mean_and_peak(self) -> tuple[float, float] | tuple[None, None]:
+        """Of the joint surprisal."""
+        present = self.joint_surprisal[~np.isnan(self.joint_surprisal)]
+        return (present.mean(), present.max()) if len(present) else (None, None)
+
+    def summary(self) -> str:
+        mean, features = self.mean_and_peak()[0], ", ".join(self.series.features)
+        bits = "" if mean is None else f", mean {mean:.2f} bits"
+        return f"{self.source}, {len(self.surprisal):,} values of {features}{bits} ({self.model})"
+
+    def steps(self) -> dict[str, np.ndarray]:
+        """The outputs that have one value for each step."""
+        return {"joint_surprisal": self.joint_surprisal}
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything, under the keys of the JSON output. It can serve as ``--params``."""
-        series, result = self.series, self.result
-        asked = {"entropy": result.entropy, "beliefs": result.beliefs}
+        """Everything, under the keys of the JSON output. It can serve as ``params``."""
+        series, predictions = self.series, self.predictions and list(map(vars, self.predictions))
+        asked = {"entropy": self.entropy, "predictions": predictions}
         return {
             "source": series.source,
+            "model": self.model,
             "features": series.features,
             "onset_s": series.onsets,
             "values": series.values,
-            "surprisal": result.surprisal,
-            **self._steps(),
-            "first_change": result.first_change(self.threshold),
-            "final_beliefs": result.final_beliefs,
+            "surprisal": self.surprisal,
+            **self.steps(),
             **{name: value for name, value in asked.items() if value is not None},
-            "options": asdict(self.model),
-            "priors": [asdict(prior) for prior in result.priors],
+            "options": self.options,
             "prior_from": self.prior_from,
         }
 
     def columns(self) -> dict[str, np.ndarray]:
         """The columns of the tidy table, apart from ``source``."""
-        series, result, steps = self.series, self.result, len(self.series.values)
+        series, steps = self.series, len(self.series.values)
         table = {
             "note": np.arange(1, steps + 1),
             "onset_s": np.full(steps, np.nan) if series.onsets is None else series.onsets,
@@ -89,10 +146,30 @@ class SurprisalReport:
         for f, name in enumerate(series.features):
             clashes = name in _OWN_COLUMNS or name.startswith(("surprisal_", "entropy_"))
             table[f"value_{name}" if clashes else name] = series.values[:, f]
-            table[f"surprisal_{name}"] = result.surprisal[:, f]
-            if result.entropy is not None:
-                table[f"entropy_{name}"] = result.entropy[:, f]
-        return table | self._steps()
+            table[f"surprisal_{name}"] = self.surprisal[:, f]
+            if self.entropy is not None:
+                table[f"entropy_{name}"] = self.entropy[:, f]
+        return table | self.steps()
+
+    def table(self) -> "pd.DataFrame":
+        return SurprisalReports([self]).table()
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        yield from self.table().to_dict("records")
+
+    def plot(self) -> "Figure":
+        from synth.expectation.figure import surprisal_figure
+
+        return surprisal_figure(self.series, self.surprisal)
+
+    def wav(self) -> bytes | None:
+        return None if self.series.melody is None else self.series.melody.wav()
+
+    def write(self, path: Path, force: bool) -> None:
+        if path.suffix.lower() in (".csv", ".mat"):
+            SurprisalReports([self]).write(path, force)
+        else:
+            super().write(path, force)
 
 
 def _numeric(column: np.ndarray | None) -> np.ndarray | None:
@@ -103,51 +180,51 @@ def _numeric(column: np.ndarray | None) -> np.ndarray | None:
 def _matlab(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _matlab(item) for name, item in value.items()}
-    if isinstance(value, list | tuple) and isinstance(value[0], str | dict):
+    if isinstance(value, list | tuple) and value and isinstance(value[0], str | dict):
         return np.array([_matlab(item) for item in value], dtype=object)
     if isinstance(value, str | np.ndarray):
         return value
     return np.array([] if value is None else value, float)
 
 
-def _tables(reports: Sequence[SurprisalReport]) -> tuple[list[str], list[dict[str, np.ndarray]]]:
-    """The names of all the reports' columns, and the columns that each has."""
-    tables = [report.columns() for report in reports]
-    return list(dict.fromkeys(name for table in tables for name in table)), tables
+class SurprisalReports(Results[SurprisalReport]):
+    """A report for each input. Its table has a row for each note."""
 
+    SUFFIXES = SurprisalReport.SUFFIXES
 
-def write_reports(reports: Sequence[SurprisalReport], path: PathLike, *, force: bool) -> None:
-    """Write the reports in the format of the file's extension."""
-    suffix = Path(path).suffix.lower()
-    if suffix == ".json":
-        write_json(path, list(reports), force=force)
-    elif suffix == ".mat":
-        from scipy.io import savemat
+    def _columns(self) -> tuple[list[str], list[dict[str, np.ndarray]]]:
+        """The names of all the reports' columns, and the columns that each has."""
+        tables = [report.columns() for report in self]
+        return list(dict.fromkeys(name for table in tables for name in table)), tables
 
-        results, buffer = [report.to_dict() for report in reports], io.BytesIO()
-        for result in results:
-            if result["first_change"] is not None:
-                result["first_change"] += 1  # MATLAB counts from 1.
-        savemat(buffer, {"results": _matlab(results)}, oned_as="column")
-        write_bytes(path, buffer.getbuffer(), force=force)
-    else:
-        header, tables = _tables(reports)
-        blocks = [
-            (r.source, [_numeric(t.get(name)) for name in header])
-            for r, t in zip(reports, tables, strict=True)
-        ]
-        write_numbers(path, ["source", *header], blocks, force=force)
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
 
+        header, tables = self._columns()
+        blanks = [np.full(len(table["note"]), np.nan) for table in tables]
+        sources = np.repeat(np.array([report.source for report in self], object), list(map(len, blanks)))
+        columns = {
+            name: np.concatenate(
+                [table.get(name, blank) for table, blank in zip(tables, blanks, strict=True)]
+            )
+            for name in header
+        }
+        return pd.DataFrame({"source": sources, **columns})
 
-def to_frame(reports: Sequence[SurprisalReport]) -> "pd.DataFrame":
-    """The tidy table of the reports."""
-    import pandas as pd
+    def write(self, path: Path, force: bool) -> None:
+        if path.suffix.lower() == ".mat":
+            from scipy.io import savemat
 
-    header, tables = _tables(reports)
-    blanks = [np.full(len(table["note"]), np.nan) for table in tables]
-    sources = np.repeat(np.array([report.source for report in reports], object), list(map(len, blanks)))
-    columns = {
-        name: np.concatenate([table.get(name, blank) for table, blank in zip(tables, blanks, strict=True)])
-        for name in header
-    }
-    return pd.DataFrame({"source": sources, **columns})
+            results, buffer = [report.to_dict() for report in self], io.BytesIO()
+            for result in results:
+                if result.get("first_change") is not None:
+                    result["first_change"] += 1  # MATLAB counts from 1.
+            savemat(buffer, {"results": _matlab(results)}, oned_as="column")
+            write_bytes(path, buffer.getbuffer(), force=force)
+        elif path.suffix.lower() == ".csv":
+            header, tables = self._columns()
+            blocks = [[_numeric(table.get(name)) for name in header] for table in tables]
+            sources = [report.source for report in self]
+            write_numbers(path, ["source", *header], list(zip(sources, blocks, strict=True)), force=force)
+        else:
+            super().write(path, force)

@@ -1,45 +1,106 @@
-"""``synth surprisal``: D-REX on melodies, folders and tables."""
+"""``synth surprisal``: what a listener makes of melodies, folders and tables."""
 
+import inspect
 import os
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, cast
 
-from synth.drex import Model, run
-from synth.errors import SynthError, check_choice, check_range
-from synth.expectation.inputs import Reader
-from synth.expectation.priors import Inputs, Job, plan, read_params
-from synth.expectation.report import FORMATS, SurprisalReport, to_frame, write_reports
+import numpy as np
+
+from synth import drex
+from synth.arrays import Floats
+from synth.drex.priors import Priors
+from synth.errors import BatchError, SynthError, check_choice, check_range
+from synth.expectation.inputs import Batch, Reader, Series, entries_of, is_numbers
+from synth.expectation.listener import DEFAULT_MODEL, ModelChoice, listener_for
+from synth.expectation.report import FORMATS, SurprisalReports
 from synth.files import PathLike, check_free, check_not_input
-from synth.inputs import gather, only_inputs
+from synth.inputs import only_inputs
+from synth.melody.corpus import Corpus, load_melody
 from synth.melody.inputs import MELODIES
-from synth.parallel import conclude, divide, run_batch
-from synth.tables import read_table
+from synth.options import Force, Jobs, Option, Part, Plot, public
+from synth.parallel import divide
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Parameters = ParamSpec("Parameters")
 
-_STEPS_WORTH_THREADS = 1000
 _MAX_PLOTTED_FEATURES = 12
 
+Order = Annotated[
+    int | str | Sequence[int] | None,
+    Option("D-REX's order, or one for each feature. Default: 2; for gmm, 1.", "N"),
+]
+Distribution = Annotated[
+    str | Sequence[str] | None,
+    Option("gaussian, lognormal, gmm or poisson, or one for each feature.", "NAME"),
+]
+Hazard = Annotated[
+    float | PathLike | Sequence[float] | None,
+    Option("The probability of a change, or one for each step. Default: 0.01.", "P|FILE"),
+]
+Noise = Annotated[
+    float | str | Sequence[float] | None, Option("Observation noise, or one for each feature.", "SD")
+]
+Memory = Annotated[int | None, Option("Hypotheses kept. Makes time linear.", "N")]
+MaxHypotheses = Annotated[int | None, Option("Prune the weakest hypotheses beyond this many.", "N")]
+Fill = Annotated[float | None, Option("What stands for missing context. Default: the prior's mean.", "X")]
+MaxComponents = Annotated[int | None, Option("The most components of a mixture. Default: 10.", "N")]
+Beta = Annotated[float | None, Option("The density below which a mixture grows.", "X")]
+MinVariance = Annotated[float | Sequence[float] | None, Option("The least variance of an estimated prior.")]
 
-def _run(
-    job: Job, *, prior_length: int | None, entropy: bool, beliefs: bool, threshold: float | None
-) -> SurprisalReport:
-    try:
-        result = run(
-            job.series.values,
-            job.model,
-            job.priors,
-            prior_length=prior_length,
-            entropy=entropy,
-            beliefs=beliefs,
-        )
-    except SynthError as error:
-        raise SynthError(f"{job.series.source}: {error}") from error
-    return SurprisalReport(job.series, job.model, result, job.prior_from, threshold)
+
+@public
+def surprisal(
+    values: Annotated[Any, Option("Numbers, as time or time × feature, or a melody.")],
+    D: Order = None,
+    *,
+    model: ModelChoice = DEFAULT_MODEL,
+    priors: Annotated[
+        Priors | None, Option("A prior for each feature. Default: from the first half.")
+    ] = None,
+    distribution: Distribution = None,
+    hazard: Hazard = None,
+    noise: Noise = None,
+    memory: Memory = None,
+    max_hypotheses: MaxHypotheses = None,
+    fill: Fill = None,
+    max_components: MaxComponents = None,
+    beta: Beta = None,
+    min_variance: MinVariance = None,
+) -> Floats:
+    """One surprisal in bits for each observation; with several features, their joint surprisal.
+
+    A missing value (NaN) has NaN surprisal. All options but ``model`` are D-REX's.
+
+    >>> int(surprisal([60, 62, 64, 62, 60, 62, 64, 62, 80, 62], D=2).argmax())
+    8
+    """
+    options = {name: value for name, value in locals().items() if value is not None}
+    del options["model"]
+    options.pop("values", None)
+    is_array = type(values) is np.ndarray and values.dtype.kind in "fiub"
+    is_melody = (
+        not is_array and not is_numbers(values) and (isinstance(values, PathLike) or MELODIES.claims(values))
+    )
+    if model == DEFAULT_MODEL:
+        return drex.surprisal(load_melody(values).pitches if is_melody else values, **options)
+    given = load_melody(values) if is_melody else np.asarray(values)
+    return surprisal_reports(given, model=listener_for(model, **options))[0].joint_surprisal
+
+
+def _pool(reader: Reader, prior: Any) -> tuple[str | None, list[Series]]:
+    """The name of what the listener is to learn from, and its series."""
+    if prior is None or (isinstance(prior, str) and prior == "self"):
+        return prior, []
+    pool, spoilt = divide(reader.read(entries_of(prior)))
+    if spoilt:
+        raise BatchError(spoilt, SurprisalReports())
+    if isinstance(prior, str | os.PathLike):
+        return "self/" if prior == Path("self") else os.fspath(prior), pool
+    return prior.name if isinstance(prior, Corpus) else "the given melodies", pool
 
 
 def _figure_paths(plot: PathLike, count: int) -> list[Path]:
@@ -47,104 +108,134 @@ def _figure_paths(plot: PathLike, count: int) -> list[Path]:
     return [path] if count == 1 else [path.with_stem(f"{path.stem}-{i + 1}") for i in range(count)]
 
 
-def surprisal_reports(
-    inputs: Inputs,
-    *,
-    features: str | Sequence[str] = (),
-    prior: PathLike | None = None,
-    prior_length: int | None = None,
-    params: PathLike | None = None,
-    entropy: bool = False,
-    beliefs: bool = False,
-    threshold: float | None = None,
-    part: int | str | None = None,
-    notes_per_second: float | None = None,
-    out: PathLike | None = None,
-    plot: PathLike | None = None,
-    force: bool = False,
-    jobs: int | None = None,
-    **options: Any,
-) -> list[SurprisalReport]:
-    """Run D-REX on melodies, tables of numbers, folders and named corpora, with a report for each sequence.
+def _check_figures(plot: PathLike, inputs: Sequence[Series], force: bool) -> None:
+    from synth.plots.figure import check_figure_path
 
-    ``features`` are any of pitch, interval, ioi and duration, or columns of a table. ``prior`` is ``"self"``
-    for each sequence's own first half (or first ``prior_length`` values), or a file, folder or corpus. By
-    default a folder's or corpus's sequences each get the prior of the others, and any other input its own.
-    ``options`` are those of :class:`synth.drex.Model`, and win over those in the JSON file ``params``;
-    ``hazard`` may also be a file with one value for each step. Changes are found by a test of the values, or
-    with a ``threshold`` where the change probability first passes it. Reports are in the order of the inputs.
+    for series, path in zip(inputs, _figure_paths(plot, len(inputs)), strict=True):
+        check_figure_path(path, force=force)
+        check_range(f"{series.source}: the features to plot", len(series.features), 1, _MAX_PLOTTED_FEATURES)
+
+
+@public
+def surprisal_reports(
+    inputs: Annotated[Any, Option("Melodies, tables or arrays of numbers, folders or corpora.", "INPUT...")],
+    *,
+    model: ModelChoice = DEFAULT_MODEL,
+    features: Annotated[
+        str | Sequence[str] | None,
+        Option("Of pitch, interval, ioi, duration, or a table's columns. Default: pitch, or all.", "LIST"),
+    ] = None,
+    D: Order = None,
+    distribution: Distribution = None,
+    hazard: Hazard = None,
+    noise: Noise = None,
+    memory: Memory = None,
+    max_hypotheses: MaxHypotheses = None,
+    fill: Fill = None,
+    max_components: MaxComponents = None,
+    beta: Beta = None,
+    min_variance: MinVariance = None,
+    prior: Annotated[
+        Any,
+        Option(
+            "What to learn from. Default: a folder's other melodies, or else the own first half.",
+            "self|SOURCE",
+        ),
+    ] = None,
+    prior_length: Annotated[int | None, Option("Take the prior from the first N values.", "N", 2)] = None,
+    params: Annotated[
+        PathLike | None, Option("JSON with options and priors. Other options win.", "FILE")
+    ] = None,
+    entropy: Annotated[bool, Option("Add the entropy of each prediction.")] = False,
+    predictions: Annotated[bool, Option("Add the distribution of each next note (JSON and .mat).")] = False,
+    beliefs: Annotated[bool, Option("Add the full belief matrix (JSON and .mat).")] = False,
+    threshold: Annotated[
+        float | None,
+        Option("The change probability that counts as a change. Default: test the values.", "P", 0, 1),
+    ] = None,
+    part: Part = None,
+    notes_per_second: Annotated[
+        float | None, Option("Time the notes at this even rate.", "N", 0.01, 1e6)
+    ] = None,
+    out: Annotated[PathLike | None, Option("Write .csv, .json or .mat.", "FILE")] = None,
+    plot: Plot = None,
+    force: Force = False,
+    jobs: Jobs = None,
+) -> SurprisalReports:
+    """A listener's surprisal at each note of melodies, or each row of tables. Reports keep their order.
+
+    >>> (report,) = surprisal_reports("chorales/7", predictions=True)
+    >>> len(report.predictions[0].probabilities) - len(report.surprisal)
+    1
     """
-    names = tuple(name.strip() for name in (features.split(",") if isinstance(features, str) else features))
+    listener = listener_for(
+        model,
+        D=D,
+        distribution=distribution,
+        hazard=hazard,
+        noise=noise,
+        memory=memory,
+        max_hypotheses=max_hypotheses,
+        fill=fill,
+        max_components=max_components,
+        beta=beta,
+        min_variance=min_variance,
+        prior_length=prior_length,
+        params=params,
+        beliefs=beliefs,
+        threshold=threshold,
+    )
+    listed = features.split(",") if isinstance(features, str) else () if features is None else features
+    names = tuple(name.strip() for name in listed)
     if len({name.lower() for name in names}) < len(names):
-        raise SynthError("--feature names one feature twice: name each once")
-    if prior_length is not None:
-        check_range("prior-length", prior_length, 2)
-    if threshold is not None:
-        check_range("threshold", threshold, 0, 1)
-    if notes_per_second is not None:
-        check_range("notes-per-second", notes_per_second, 0.01, 1e6)
-    entries = gather(inputs, MELODIES)
+        raise SynthError("`features` names one feature twice: name each once")
+    for name in () if listener.continuous else names:
+        check_choice(f"for the model {listener.name}, `features`", name.lower(), listener.features)
+    entries = entries_of(inputs)
     if out is not None:
         check_choice(f"{out}: the extension", Path(out).suffix.lower(), FORMATS)
-        check_not_input(
-            [out], [*(given.source for given in only_inputs(entries)), prior, params, options.get("hazard")]
-        )
+        check_not_input([out], [*(given.source for given in only_inputs(entries)), prior, params, hazard])
         check_free(out, force=force)
-        if beliefs and Path(out).suffix.lower() == ".csv":
-            raise SynthError(f"{out}: a CSV file cannot hold the belief matrix; write .json or .mat")
-    stored, given = read_params(params) if params is not None else ({}, None)
-    chosen = {name: value for name, value in options.items() if value is not None}
-    options = stored | chosen
-    if isinstance(options.get("hazard"), str | os.PathLike):
-        options["hazard"] = read_table(options["hazard"]).series()[1].ravel()
-    if "gmm" not in Model(**options).distribution and chosen.keys() & {"beta", "max_components"}:
-        raise SynthError("--beta and --max-components shape a mixture: add --distribution gmm, or omit them")
-    own, pooled = prior == "self" or prior_length is not None, prior not in (None, "self")
-    if own + pooled + (given is not None) > 1:
-        raise SynthError(
-            "the prior is set twice: give one of --prior, --prior-length and the priors in --params"
-        )
+        if (beliefs or predictions) and Path(out).suffix.lower() == ".csv":
+            matrix = "the belief matrix" if beliefs else "the predictions"
+            raise SynthError(f"{out}: a CSV file cannot hold {matrix}; write .json or .mat")
 
-    reader = Reader(names, part, notes_per_second, jobs)
-    planned = plan(reader, entries, options, "self" if own or given is not None else prior)
-    work, failures = divide(planned)
-    if given is not None:
-        work = [Job(job.series, job.model, given, os.fspath(params or "")) for job in work]
+    reader = Reader(names, part, notes_per_second, jobs, melodies_only=not listener.continuous)
+    read = reader.read(entries)
+    series = divide(read)[0]
     if plot is not None:
-        from synth.plots.figure import check_figure_path
-
-        for job, path in zip(work, _figure_paths(plot, len(work)), strict=True):
-            check_figure_path(path, force=force)
-            check_range(
-                f"{job.series.source}: the features to plot",
-                len(job.series.features),
-                1,
-                _MAX_PLOTTED_FEATURES,
-            )
-    heavy = entropy or any(len(job.series.values) > _STEPS_WORTH_THREADS for job in work)
-    reports, unfinished = run_batch(
-        partial(_run, prior_length=prior_length, entropy=entropy, beliefs=beliefs, threshold=threshold),
-        work,
-        jobs=jobs if heavy else 1,
-        threads=True,
-        label="Modelling" if len(work) > 1 else None,
-    )
+        _check_figures(plot, series, force)
+    batch = Batch(series, *_pool(reader, prior), entropy, predictions, jobs)
+    outcomes = iter(listener.reports(batch))
+    done, failures = divide(next(outcomes) if isinstance(each, Series) else each for each in read)
+    reports = SurprisalReports(done)
     if reports and out is not None:
-        write_reports(reports, out, force=force)
+        reports.save(out, force=force)
     if plot is not None:
-        from synth.expectation.figure import figure_of
-        from synth.plots.figure import save_figure
-
         for report, path in zip(reports, _figure_paths(plot, len(reports)), strict=True):
-            save_figure(figure_of(report), path, force=force)
-    return conclude(reports, failures + unfinished)
+            report.save(path, force=force)
+    return reports.or_raise(failures)
 
 
-def surprisal_table(inputs: Inputs, **options: Any) -> "pd.DataFrame":
-    """:func:`surprisal_reports` as one pandas table with a row for each note.
+def _as_table(reports: Callable[Parameters, SurprisalReports]) -> Callable[Parameters, "pd.DataFrame"]:
+    """The function with the same parameters that returns the reports' table."""
 
-    >>> table = surprisal_table("chorales", features="pitch,interval")
-    >>> table.groupby("source")["joint_surprisal"].mean().size
-    39
-    """
-    return to_frame(surprisal_reports(inputs, **options))
+    def surprisal_table(*inputs: Parameters.args, **options: Parameters.kwargs) -> "pd.DataFrame":
+        """:func:`surprisal_reports` as one pandas table with a row for each note.
+
+        >>> table = surprisal_table("chorales", features="pitch,interval")
+        >>> table.groupby("source")["joint_surprisal"].mean().size
+        39
+        """
+        try:
+            return reports(*inputs, **options).table()
+        except BatchError as error:
+            raise BatchError(error.failures, SurprisalReports(error.results).table()) from None
+
+    declared = inspect.signature(inspect.unwrap(reports))
+    cast(Any, surprisal_table).__signature__ = declared.replace(return_annotation="pd.DataFrame")
+    surprisal_table.__qualname__ = surprisal_table.__name__
+    return public(surprisal_table)
+
+
+surprisal_table = _as_table(surprisal_reports)

@@ -29,7 +29,7 @@ class Codebooks:
             runs = runs[~np.isnan(runs).any(axis=1)]
             if not len(runs):
                 raise SynthError(
-                    f"no melody of the corpus has K = {K} notes; use longer ones or a smaller --K"
+                    f"no melody of the corpus has K = {K} notes; use longer ones or a smaller `K`"
                 )
             runs = runs[np.lexsort(runs.T[::-1])]
             self._books[K] = runs[np.append(True, (runs[1:] != runs[:-1]).any(axis=1))]

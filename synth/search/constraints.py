@@ -9,9 +9,27 @@ import numpy as np
 
 from synth.arrays import Bools, Floats, Ints
 from synth.errors import SynthError
-from synth.melody.key import Key
+from synth.melody import Melody
+from synth.melody.key import Key, pitch_class_weights
 
 Fragment = tuple[float, ...]
+
+# A stated key may leave out this share of the notes more than the best key does.
+_CHROMATIC_SHARE = 0.04
+
+
+def key_of(melody: Melody) -> Key:
+    """The key that the source states if that fits the notes, and otherwise the one that fits them best.
+
+    C major counts as not stated, since sequencers and score editors write it unasked.
+    """
+    estimated = Key.of(melody.pitches)
+    if melody.key in (None, Key(0), Key(0, "major")):
+        return estimated
+    assert melody.key
+    stated, weights = melody.key.with_mode_of(melody.pitches), pitch_class_weights(melody.pitches)
+    notes_lost = weights[estimated.pitch_classes].sum() - weights[stated.pitch_classes].sum()
+    return stated if notes_lost <= _CHROMATIC_SHARE * len(melody) else estimated
 
 
 def _uses(book: Floats, fragments: Iterable[Fragment]) -> Ints:
@@ -64,14 +82,14 @@ class Constraints:
     def exhausted(self, K: int) -> SynthError:
         """The error for a step that has no fragment left."""
         rules = [
-            self.span and f"--range {self.span[0]:g}-{self.span[1]:g}",
-            self.max_leap is not None and f"--max-leap {self.max_leap:g}",
-            self.key and f"--in-key ({self.key})",
-            self.no_reuse and "--no-reuse",
+            self.span and f"`range={self.span[0]:g}-{self.span[1]:g}`",
+            self.max_leap is not None and f"`max_leap={self.max_leap:g}`",
+            self.key and f"`in_key` ({self.key})",
+            self.no_reuse and "`no_reuse`",
         ]
         named = " and ".join(rule for rule in rules if isinstance(rule, str))
         return SynthError(
-            f"no fragment of {K} note(s) fits {named}; loosen that, or use a smaller --K or a larger corpus"
+            f"no fragment of {K} note(s) fits {named}; loosen that, or use a smaller `K` or a larger corpus"
         )
 
     def _inside(self, book: Floats) -> Bools:

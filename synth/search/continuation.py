@@ -7,43 +7,50 @@ from functools import partial
 import numpy as np
 
 from synth.arrays import Floats
-from synth.drex import Filter, Model
+from synth.errors import SynthError
+from synth.expectation.listener import Listener
+from synth.melody import Melody
 from synth.melody.key import Key
 from synth.search.codebook import Codebooks
 from synth.search.constraints import Fragment
 from synth.search.loop import Step, draw_steps, extend
 from synth.search.musicality_floor import first_musical, tuneful_paths
-from synth.search.objective import Listener, Objective, negated
-from synth.search.recipe import SEARCHES, Recipe
+from synth.search.objective import Hearings, Objective, negated
+from synth.search.recipe import Recipe
+from synth.search.searches import SEARCHES
 from synth.search.target import DRAWS, Attempt, Near, steer
 from synth.seeds import stream
 
 
-def surprisal_curve(pitches: Floats, onset: int, D: int) -> Floats:
-    """The surprisal of each note from the first, with the prior from the notes before ``onset``."""
-    return Filter.from_opening(pitches[:onset], Model(D=D)).observe(pitches).joint_surprisal
-
-
 @dataclass(frozen=True, eq=False)
 class Continuation:
-    """An original and a new melody that share their first ``onset`` notes."""
+    """An original and a new melody that share their first ``onset`` notes, both as they are played."""
 
-    original: Floats
-    pitches: Floats
+    original: Melody
+    new: Melody
     onset: int
     steps: Sequence[Step] = ()
 
-    def mean_surprisal(self, D: int) -> tuple[float, float]:
+    def suits(self, listener: Listener) -> bool:
+        """Whether the opening is long enough for ``listener``."""
+        try:
+            listener.check_opening(self.onset)
+        except SynthError:
+            return False
+        return True
+
+    def curves(self, listener: Listener) -> list[Floats]:
+        """The surprisal of every note of the original, and of the new melody."""
+        return [listener.start(each, self.onset).hear(each.pitches) for each in (self.original, self.new)]
+
+    def mean_surprisal(self, listener: Listener) -> tuple[float, float]:
         """Of the original and of the new melody, from the onset to where the new one ends."""
-        before, after = (
-            float(surprisal_curve(notes[: len(self.pitches)], self.onset, D)[self.onset :].mean())
-            for notes in (self.original, self.pitches)
-        )
+        before, after = (float(bits[self.onset : len(self.new)].mean()) for bits in self.curves(listener))
         return before, after
 
-    def gain(self, D: int) -> float:
+    def gain(self, listener: Listener) -> float:
         """The new melody's mean surprisal less the original's, in bits."""
-        before, after = self.mean_surprisal(D)
+        before, after = self.mean_surprisal(listener)
         return after - before
 
 
@@ -53,30 +60,35 @@ def stream_for(original: Floats, seed: int, *labels: str | int) -> np.random.Gen
 
 
 def continue_melody(
-    original: Floats,
+    original: Melody,
     codebooks: Codebooks,
     recipe: Recipe,
     *,
     seed: int,
-    cores: int = 1,
-    musicality: Callable[[Floats], float] | None = None,
+    play: Callable[[Floats], Melody] = Melody.isochronous,
+    musicality: Callable[[Melody], float] | None = None,
 ) -> Continuation:
     """Keep the opening of ``original`` and continue it.
 
-    A search may spread over ``cores``. ``musicality`` rates a whole melody, for ``min_musicality``.
+    ``play`` gives pitches their times. ``musicality`` rates a whole melody, for ``min_musicality``.
     """
     onset, length = recipe.divide(len(original))
-    opening, D, rng = original[:onset], recipe.gain_D, stream_for(original, seed)
-    listener, constraints = Listener(opening, cores=cores), recipe.constraints(original)
+    opening, measure, rng = (
+        original.pitches[:onset],
+        recipe.listener.measure,
+        stream_for(original.pitches, seed),
+    )
+    hearings = Hearings(play(np.resize(opening, onset + length)), onset)
+    constraints, surprise = recipe.constraints(original), hearings.mean_surprisal
     in_register = codebooks.transposed(recipe.transposition(original, codebooks))
 
     def ranked(objective: Objective, paths: list[Fragment]) -> list[Fragment]:
         # Judging a whole path as one fragment would take memory with the square of its length.
-        return sorted(paths, key=lambda path: -objective(path[:-1], D)(np.array([path[-1:]]))[0])
+        return sorted(paths, key=lambda path: -objective(path[:-1], measure)(np.array([path[-1:]]))[0])
 
     def rated(notes: Fragment) -> float:
         assert musicality
-        return musicality(np.append(opening, notes))
+        return musicality(play(np.append(opening, notes)))
 
     def best(objective: Objective, steps: Sequence[Step]) -> Attempt:
         search = partial(
@@ -92,22 +104,22 @@ def continue_melody(
         paths, floor = ranked(objective, search(objective)), recipe.min_musicality
         if floor is None or rated(paths[0]) >= floor:
             return paths[0], steps
-        paths += tuneful_paths(search, objective, opening[-1], Key.of(original).scale)
+        paths += tuneful_paths(search, objective, opening[-1], Key.of(original.pitches).scale)
         return first_musical(ranked(objective, list(dict.fromkeys(paths))), rated, floor), steps
 
     def bits(notes: Fragment) -> float:
-        return listener.after(notes, D)[1] / len(notes)
+        return hearings.after(notes, measure)[1] / len(notes)
 
     def unsteered(minimise: bool) -> Attempt:
         plain = replace(recipe, target=None, minimise=minimise)
-        found = continue_melody(original, codebooks, plain, seed=seed, cores=cores, musicality=musicality)
-        return tuple(found.pitches[onset:]), found.steps
+        found = continue_melody(original, codebooks, plain, seed=seed, play=play, musicality=musicality)
+        return tuple(found.new.pitches[onset:]), found.steps
 
     if recipe.target is None:
-        objective = negated(listener.mean_surprisal) if recipe.minimise else listener.mean_surprisal
-        notes, steps = best(objective, draw_steps(length, recipe.orders, recipe.sizes, rng))
+        objective = negated(surprise) if recipe.minimise else surprise
+        notes, steps = best(objective, draw_steps(length, recipe.listener, recipe.sizes, rng))
     else:
-        near = Near(listener.mean_surprisal, bits(tuple(original[onset:][:length])) + recipe.target, length)
-        draws = dict.fromkeys(tuple(draw_steps(length, (D, D), recipe.sizes, rng)) for _ in range(DRAWS))
+        near = Near(surprise, bits(tuple(original.pitches[onset:][:length])) + recipe.target, length)
+        draws = dict.fromkeys(tuple(draw_steps(length, measure, recipe.sizes, rng)) for _ in range(DRAWS))
         notes, steps = steer(near, draws, best=best, bits=bits, unsteered=unsteered)
-    return Continuation(original, np.concatenate([opening, notes]), onset, steps)
+    return Continuation(play(original.pitches), play(np.append(opening, notes)), onset, steps)

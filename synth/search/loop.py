@@ -1,35 +1,33 @@
 """The loop that all the codebook searches share (Kothinti et al. 2020, section 2.2, steps 2 to 6)."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import chain
 
 import numpy as np
 
-from synth.arrays import Floats
+from synth.expectation.listener import Listener
 from synth.search.codebook import Codebooks
 from synth.search.constraints import Constraints, Fragment
-from synth.search.objective import Judge, Objective
-
-#: A search: from the allowed fragments, their judge and a generator, up to ``width`` rows with their values.
-Search = Callable[[Floats, Judge, np.random.Generator, int], Iterable[tuple[float, Floats]]]
+from synth.search.objective import Objective
+from synth.search.searches import Search
 
 
 @dataclass(frozen=True)
 class Step:
-    """One draw of D and K. ``notes`` is K, except that the last step adds only the notes still wanted."""
+    """One draw of the listener and K. ``notes`` is K, but the last step adds only the notes still wanted."""
 
-    D: int
+    listener: Listener = field(compare=False)
     K: int
     notes: int
 
 
-def draw_steps(length: int, D: tuple[int, int], K: tuple[int, int], rng: np.random.Generator) -> list[Step]:
-    """The steps that add ``length`` notes, with D and K uniform over their ranges."""
+def draw_steps(length: int, listener: Listener, K: tuple[int, int], rng: np.random.Generator) -> list[Step]:
+    """The steps that add ``length`` notes, with K uniform over its range."""
     steps = []
     while length:
-        order, size = (int(rng.integers(low, high + 1)) for low, high in (D, K))
-        steps.append(Step(order, size, min(size, length)))
+        judge, size = listener.draw(rng), int(rng.integers(K[0], K[1] + 1))
+        steps.append(Step(judge, size, min(size, length)))
         length -= steps[-1].notes
     return steps
 
@@ -52,7 +50,7 @@ def extend(
         for path in paths:
             candidates = constraints.allowed(book, path[-1][-1] if path else last_pitch, path)
             if len(candidates):
-                judge = objective(tuple(chain(*path)), step.D)
+                judge = objective(tuple(chain(*path)), step.listener)
                 branches += [(value, path, row) for value, row in search(candidates, judge, rng, width)]
         if not branches:
             raise constraints.exhausted(step.notes)

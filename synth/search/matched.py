@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from synth.arrays import Floats, Ints
+from synth.expectation.listener import Listener
 from synth.search.continuation import Continuation, stream_for
-from synth.search.objective import Listener
+from synth.search.objective import Hearings
 
 LEAP_TOLERANCE = 0.05
 
@@ -61,10 +62,13 @@ def _excess(orders: Floats, notes: Floats, last_pitch: float, max_leap: float | 
     return excess if max_leap is None else np.where(leaps.max(axis=1) > max_leap, np.inf, excess)
 
 
-def match(continuation: Continuation, *, D: int, seed: int, max_leap: float | None = None) -> Continuation:
+def match(
+    continuation: Continuation, listener: Listener, *, seed: int, max_leap: float | None = None
+) -> Continuation:
     """Reorder the new notes by annealing a small population of orders. The mean leap stays within 5%."""
-    opening, notes = np.split(continuation.pitches, [continuation.onset])
-    judge, rng = Listener(opening).mean_surprisal((), D), stream_for(continuation.original, seed, "matched")
+    opening, notes = np.split(continuation.new.pitches, [continuation.onset])
+    judge = Hearings(continuation.new, continuation.onset).mean_surprisal((), listener)
+    rng = stream_for(continuation.original.pitches, seed, "matched")
     length, best, least = len(notes), notes, np.inf
     orders = np.vstack([notes, np.sort(notes)[_zigzags(length, _STARTS, rng)]])
     for temperature in _TEMPERATURES:
@@ -81,4 +85,4 @@ def match(continuation: Continuation, *, D: int, seed: int, max_leap: float | No
         survivors = orders[cost.argsort()[:_SURVIVORS]]
         parents = survivors[rng.integers(len(survivors), size=_PROPOSALS)]
         orders = np.vstack([survivors, np.take_along_axis(parents, _moves(length, _PROPOSALS, rng), axis=1)])
-    return replace(continuation, pitches=np.concatenate([opening, best]), steps=())
+    return replace(continuation, new=replace(continuation.new, pitches=np.append(opening, best)), steps=())

@@ -7,6 +7,7 @@ import numpy as np
 
 from synth.arrays import Floats
 from synth.errors import SynthError
+from synth.expectation.listener import Listener
 from synth.search.constraints import Fragment
 from synth.search.objective import Judge, Objective
 
@@ -24,8 +25,8 @@ class Tuneful:
     scale: list[int]
     price: float
 
-    def __call__(self, notes: Fragment, D: int) -> Judge:
-        judge, line = self.objective(notes, D), np.array([self.last_pitch, *notes])
+    def __call__(self, notes: Fragment, listener: Listener) -> Judge:
+        judge, line = self.objective(notes, listener), np.array([self.last_pitch, *notes])
         outside = ~np.isin(np.arange(12), self.scale)
 
         def roughness(leaps: Floats, pitches: Floats) -> Floats:
@@ -59,6 +60,6 @@ def first_musical(paths: list[Fragment], musicality: Callable[[Fragment], float]
         if highest >= floor:
             return path
     raise SynthError(
-        f"no continuation reached --min-musicality {floor:g}; the highest was {highest:.2f}, "
+        f"no continuation reached `min_musicality={floor:g}`; the highest was {highest:.2f}, "
         "so lower it or choose another melody"
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from synth.arrays import Floats
 from synth.errors import SynthError
+from synth.expectation.listener import Listener
 from synth.search.constraints import Fragment
 from synth.search.loop import Step
 from synth.search.objective import Judge, Objective, negated
@@ -37,8 +38,8 @@ class Near:
     length: int
     lead: float = 0.0
 
-    def __call__(self, notes: Fragment, D: int) -> Judge:
-        judge = self.objective(notes, D)
+    def __call__(self, notes: Fragment, listener: Listener) -> Judge:
+        judge = self.objective(notes, listener)
 
         def closeness(fragments: Floats) -> Floats:
             remaining = 1 - (len(notes) + fragments.shape[1]) / self.length

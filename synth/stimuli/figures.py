@@ -1,21 +1,24 @@
 """Figures 2 and 4a of Kothinti et al. (2020)."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from synth.arrays import Floats
 from synth.plots.figure import BLUE, GREEN, GREY, ORANGE, literal, new_figure, tidy
 
-_STYLES = {2: (GREEN, "--"), 8: ("black", "-")}
+_STYLES = [(GREEN, "--"), ("black", "-"), (ORANGE, ":")]
 
 
 def continuation_figure(
-    pitches: tuple[Floats, Floats], surprisal: Mapping[int, tuple[Floats, Floats]], onset: int, title: str
+    pitches: Sequence[Sequence[float]],
+    surprisal: Mapping[str, Sequence[Sequence[float]]],
+    onset: int,
+    title: str,
 ) -> Figure:
-    """The original beside the new melody, each over its surprisal at every D of ``surprisal``."""
+    """The original beside the new melody, each over its surprisal to every listener in ``surprisal``."""
     figure = new_figure(10, 5)
     figure.set_layout_engine(None)  # The labels are always the same, and measuring them doubles the time.
     figure.subplots_adjust(left=0.07, right=0.99, bottom=0.095, top=0.88, wspace=0.03, hspace=0.07)
@@ -26,9 +29,8 @@ def continuation_figure(
         top.plot(notes, pitches[side], color=GREY, linewidth=0.6)
         top.scatter(notes, pitches[side], s=16, c=np.where(notes > onset, colour, BLUE), zorder=3)
         top.set_title(name)
-        for D, curves in surprisal.items():
-            line, dashes = _STYLES.get(D, (ORANGE, ":"))
-            bottom.plot(notes, curves[side], dashes, color=line, linewidth=1.2, label=f"D = {D}")
+        for (label, curves), (line, dashes) in zip(surprisal.items(), cycle(_STYLES)):
+            bottom.plot(notes, curves[side], dashes, color=line, linewidth=1.2, label=label)
         bottom.set_xlabel("Note")
         for panel in (top, bottom):
             panel.axvline(onset + 0.5, color=GREY, linewidth=0.8, linestyle=":")

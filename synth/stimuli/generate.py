@@ -1,30 +1,54 @@
 """``synth generate``: new continuations of melodies."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 from synth.audio.instruments import program_of
-from synth.audio.render import check_playable
-from synth.errors import SynthError, check_range
+from synth.audio.render import Instrument, SampleRate, SoundFont, check_playable
+from synth.errors import SynthError
+from synth.expectation.listener import DEFAULT_MODEL, ModelChoice, Span
 from synth.files import PathLike, check_folder
 from synth.melody import Melody
 from synth.melody.corpus import DEFAULT_CORPUS
-from synth.parallel import attempt, conclude, map_jobs, worker_count
+from synth.melody.inputs import MelodyLike
+from synth.melody.melody import KeepRhythm, NotesPerSecond
+from synth.options import Force, Jobs, Option, Part, Seed, public
+from synth.parallel import attempt, map_jobs
+from synth.search import recipe as recipes
 from synth.search.codebook import Codebooks
 from synth.search.constraints import Fragment
-from synth.search.recipe import Recipe
+from synth.search.recipe import RECIPE_OPTIONS, recipe_for
 from synth.search.target import reached
 from synth.seeds import choose_seed, stream
-from synth.stimuli.commission import Commission, report_miss, worth_processes
-from synth.stimuli.originals import MelodySource, as_melody, check_outside, draw_order, gather
-from synth.stimuli.record import Generation, pitch_list, read_record, write_files
+from synth.stimuli.commission import Commission, report_miss
+from synth.stimuli.originals import (
+    CorpusChoice,
+    Musicality,
+    as_melody,
+    check_outside,
+    choose_originals,
+    draw_order,
+    is_name,
+    pitch_list,
+    written_out,
+)
+from synth.stimuli.record import (
+    IMPLIED_BY_VERSION_1,
+    Generation,
+    Generations,
+    curves_of,
+    read_record,
+    write_files,
+)
 from synth.stimuli.timing import Timing
-from synth.stimuli.versions import IMPLIED_BY_VERSION_1, are_of_version_1
 
 MAX_COUNT = 10_000
+
+Audio = Annotated[bool, Option("Write a WAV file.")]
+Draw = Annotated[bool, Option("Draw a figure.")]
 
 
 def _draw(melodies: list[Melody], seed: int, *, every: bool, count: int) -> list[tuple[Melody, int]]:
@@ -36,21 +60,11 @@ def _draw(melodies: list[Melody], seed: int, *, every: bool, count: int) -> list
     ]
 
 
-def _written_out(original: Melody, timing: Timing) -> MelodySource:
-    """A melody that has no file or id, as the settings hold it."""
-    pitches = pitch_list(original.pitches)
-    if not timing.keep_rhythm:
-        return pitches
-    return {"onsets": original.onsets.tolist(), "durations": original.durations.tolist(), "pitches": pitches}
-
-
-def _compose(
-    codebooks: Codebooks, common: dict[str, Any], reports: set[str], cores: int, task: Commission
-) -> Generation:
-    continuation, recipe, source = task.run(codebooks, cores), task.recipe, task.original.source
-    before, after = continuation.mean_surprisal(recipe.gain_D)
-    old, new = task.melodies(continuation)
-    key, extra = recipe.constraints(continuation.original).key, {}
+def _compose(codebooks: Codebooks, common: dict[str, Any], reports: set[str], task: Commission) -> Generation:
+    continuation, recipe, source = task.run(codebooks), task.recipe, task.original.source
+    new, onset, measure = continuation.new, continuation.onset, recipe.listener.measure
+    before, after = continuation.mean_surprisal(measure)
+    key, extra = recipe.constraints(task.original).key, {}
     if "musicality" in reports or recipe.min_musicality is not None:
         from synth.scoring.score import musicality_of
 
@@ -58,26 +72,28 @@ def _compose(
     if "similarity" in reports:
         from synth.intonation.similarity import melody_similarity
 
-        extra["similarity"] = melody_similarity(old[continuation.onset :], new[continuation.onset :])
-    settings = {"melody": source, **common, "seed": task.seed, **asdict(recipe), **asdict(task.timing)}
+        extra["similarity"] = melody_similarity(continuation.original[onset : len(new)], new[onset:])
+    settings = {"melody": source, **common, "seed": task.seed, **recipe.settings(), **asdict(task.timing)}
     if settings["melody"] is None:
-        settings["melody"] = _written_out(task.original, task.timing)
+        settings["melody"] = written_out(task.original)
     return Generation(
         source=source,
-        original=pitch_list(continuation.original),
-        pitches=pitch_list(continuation.pitches),
-        onset=continuation.onset,
+        model=measure.name,
+        original=pitch_list(task.original.pitches),
+        pitches=pitch_list(new.pitches),
+        onset=onset,
         seed=task.seed,
         gain_bits=after - before,
-        gain_D=recipe.gain_D,
+        gain_D=measure.marks.get("D"),
         original_bits=before,
         new_bits=after,
-        steps=[asdict(step) for step in continuation.steps],
+        curves=curves_of(continuation, recipe.listener),
+        steps=[{**step.listener.marks, "K": step.K, "notes": step.notes} for step in continuation.steps],
         onsets_s=new.onsets.tolist(),
         durations_s=new.durations.tolist(),
         settings=settings,
         corpus_sha256=codebooks.checksum,
-        transposition=recipe.transposition(continuation.original, codebooks),
+        transposition=recipe.transposition(task.original, codebooks),
         key=str(key) if key else None,
         target_reached=reached(recipe.target, after - before),
         musicality=extra.get("musicality"),
@@ -106,51 +122,73 @@ def _different(
     if repeats():
         return SynthError(
             f"{task.original.source}: only {len(taken)} different continuation(s) were found; "
-            "use a smaller --count, looser constraints or a larger corpus"
+            "use a smaller `count`, looser constraints or a larger corpus"
         )
     return outcome
 
 
+@public
 def generate(
-    melody: MelodySource | None = None,
+    melody: Annotated[
+        MelodyLike, Option("The melody to continue. Default: one of the corpus.", "MELODY")
+    ] = None,
     *,
-    D: str | int = "short",
-    corpus: PathLike = DEFAULT_CORPUS,
-    all: bool = False,
-    count: int = 1,
-    seed: int | None = None,
-    part: int | str | None = None,
-    instrument: str | int = "violin",
-    notes_per_second: float | None = None,
-    keep_rhythm: bool = False,
-    sample_rate: int = 44100,
-    soundfont: PathLike | None = None,
-    musicality: bool = False,
-    similarity: bool = False,
-    out: PathLike | None = None,
-    audio: bool = True,
-    plot: bool = True,
-    force: bool = False,
-    jobs: int | None = None,
-    **options: Any,
-) -> list[Generation]:
+    model: ModelChoice = DEFAULT_MODEL,
+    D: Annotated[
+        Span | None, Option("D-REX's orders: short, the default, is 1-3, and long 8-10.", "short|long|N|A-B")
+    ] = None,
+    corpus: CorpusChoice = DEFAULT_CORPUS,
+    part: Part = None,
+    all: Annotated[bool, Option("Continue every melody of the corpus, or excerpt of `melody`.")] = False,
+    count: Annotated[int, Option("How many different melodies; with `all`, of each.", "N", 1, MAX_COUNT)] = 1,
+    K: recipes.Sizes = None,
+    search: recipes.SearchName = None,
+    beam_width: recipes.BeamWidth = None,
+    target: recipes.Target = None,
+    minimise: recipes.Minimise = False,
+    range: recipes.PitchRange = "corpus",
+    max_leap: recipes.MaxLeap = None,
+    in_key: recipes.InKey = False,
+    key: recipes.KeyName = None,
+    estimate_key: recipes.EstimateKey = False,
+    natural_minor: recipes.NaturalMinor = False,
+    transpose: recipes.Transpose = None,
+    no_reuse: recipes.NoReuse = False,
+    onset: recipes.Onset = None,
+    length: recipes.Length = None,
+    min_musicality: recipes.MinMusicality = None,
+    musicality: Musicality = False,
+    similarity: Annotated[bool, Option("Report how like the original it is.")] = False,
+    avoid: Annotated[
+        Sequence[Sequence[float]] | None, Option("The first new notes of earlier melodies, to part from.")
+    ] = None,
+    instrument: Instrument = "violin",
+    notes_per_second: NotesPerSecond = None,
+    keep_rhythm: KeepRhythm = False,
+    sample_rate: SampleRate = 44100,
+    soundfont: SoundFont = None,
+    out: Annotated[PathLike | None, Option("The folder for the files.", "DIR")] = None,
+    audio: Audio = True,
+    plot: Draw = True,
+    seed: Seed = None,
+    force: Force = False,
+    jobs: Jobs = None,
+) -> Generations:
     """Keep the first half of a melody, and continue it with the corpus's most surprising fragments.
 
-    ``melody`` is a file, a corpus id, a Melody or MIDI pitches. Without it, ``count`` melodies are drawn from
-    the corpus; with ``all``, every one is continued ``count`` times. ``D`` and ``options`` (``search``,
-    ``target``, ``max_leap`` and so on) are those of :class:`synth.search.recipe.Recipe`. ``musicality`` and
-    ``similarity`` add those scores. Files are written only where ``out`` names a folder.
+    Files are written only where ``out`` names a folder.
 
     >>> (new,) = generate("chorales/7", D="short", seed=1)
     >>> new.pitches[: new.onset] == new.original[: new.onset], new.gain_bits > 1
     (True, True)
     """
-    of_version_1 = are_of_version_1(options)
+    options = {name: value for name, value in locals().items() if name in RECIPE_OPTIONS}
+    # A record's settings come without a version number. They all name `avoid`, and later ones `transpose`.
+    of_version_1 = avoid is not None and transpose is None
     if of_version_1:
         options |= IMPLIED_BY_VERSION_1
-    recipe, timing, seed = Recipe(D=D, **options), Timing(notes_per_second, keep_rhythm), choose_seed(seed)
-    check_range("count", count, 1, MAX_COUNT)
-    cores = worker_count(jobs)
+    recipe = recipe_for(model, D=D, **options)
+    timing, seed = Timing(notes_per_second, keep_rhythm), choose_seed(seed)
     program_of(instrument)
     if out is not None:
         check_folder(out)
@@ -159,30 +197,28 @@ def generate(
             check_playable(instrument, soundfont, sample_rate)
     if of_version_1 and keep_rhythm and melody is not None and not as_melody(melody, part).timed:
         timing = Timing()  # Version 1 could ask for a rhythm where there was none, and meant the even rate.
-    originals = gather(corpus, melody, [recipe], timing, whole_piece=all, every=all, part=part, jobs=jobs)
-    tasks = [
-        Commission(original, recipe, own_seed, timing)
-        for original, own_seed in _draw(originals.melodies, seed, every=all, count=count)
-    ]
+    originals = choose_originals(
+        corpus, melody, [recipe], timing, whole_piece=all, every=all, part=part, jobs=jobs
+    )
+    tasks = originals.commissions(recipe, timing, _draw(originals.melodies, seed, every=all, count=count))
     common: dict[str, Any] = {
-        "corpus": os.fspath(corpus),
+        "corpus": os.fspath(corpus)
+        if isinstance(corpus, PathLike)
+        else list(map(written_out, originals.corpus)),
         "part": part,
         "instrument": instrument,
         "sample_rate": sample_rate,
         "soundfont": soundfont and os.fspath(soundfont),
     }
-    if not isinstance(melody, str | os.PathLike | None):
-        common["melody"] = None
+    if not is_name(corpus if melody is None else melody):
+        common |= {"melody": None, "part": None}
     reports = {name for name, wanted in [("musicality", musicality), ("similarity", similarity)] if wanted}
-    spread = worth_processes(tasks)
-    compose = partial(
-        attempt, partial(_compose, originals.codebooks, common, reports, 1 if spread else cores)
-    )
+    compose = partial(attempt, partial(_compose, originals.codebooks, common, reports))
 
-    generations: list[Generation] = []
+    generations = Generations()
     failures = originals.failures
     earlier: dict[Fragment, set[Fragment]] = {}
-    outcomes = map_jobs(compose, tasks, jobs=cores if spread else 1, label="Composing")
+    outcomes = map_jobs(compose, tasks, jobs=jobs, label="Composing")
     for task, outcome in zip(tasks, outcomes, strict=True):
         taken = earlier.setdefault(tuple(task.original.pitches), set()) if count > 1 else set()
         outcome = _different(outcome, task, taken, compose)
@@ -196,11 +232,23 @@ def generate(
     if out is not None:
         generations, unwritten = write_files(generations, out, audio=audio, plot=plot, force=force, jobs=jobs)
         failures += unwritten
-    return conclude(generations, list({str(failure): failure for failure in failures}.values()))
+    return generations.or_raise({str(failure): failure for failure in failures}.values())
 
 
+@public
 def remake(
-    record: PathLike, out: PathLike, *, audio: bool = True, plot: bool = True, force: bool = False
-) -> list[Generation]:
-    """Make a generated melody's files again from its JSON record alone, without its corpus."""
-    return conclude(*write_files([read_record(record)], out, audio=audio, plot=plot, force=force, jobs=1))
+    record: Annotated[PathLike, Option("The JSON file beside a generated melody.")],
+    out: Annotated[PathLike, Option("The folder for the files.")],
+    *,
+    audio: Audio = True,
+    plot: Draw = True,
+    force: Force = False,
+) -> Generations:
+    """Make a generated melody's files again from its JSON record alone, without its corpus.
+
+    >>> (new,) = generate(seed=1, out="first", audio=False, plot=False)
+    >>> remake(new.files["record"], "second", plot=False)[0].pitches == new.pitches
+    True
+    """
+    made, failures = write_files([read_record(record)], out, audio=audio, plot=plot, force=force, jobs=1)
+    return made.or_raise(failures)

@@ -4,58 +4,105 @@ import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
+from typing import Annotated, Any
 
-import numpy as np
-
-from synth.arrays import Ints
+from synth.arrays import Floats, Ints
 from synth.errors import SynthError
+from synth.expectation.inputs import naming
 from synth.files import PathLike
 from synth.melody import Melody
-from synth.melody.corpus import load_corpus, load_melody
+from synth.melody.corpus import Corpus, Melodies, load_corpus, load_melodies, load_melody
 from synth.melody.excerpts import excerpts
+from synth.melody.inputs import MelodyLike, is_pitch_list
+from synth.melody.key import Key
 from synth.melody.named import definitions
+from synth.options import Option
 from synth.search.codebook import Codebooks
 from synth.search.recipe import Recipe
 from synth.seeds import stream
+from synth.stimuli.commission import Commission
 from synth.stimuli.timing import Timing
 
 log = logging.getLogger(__name__)
 
-#: A file, a corpus id, a Melody, MIDI pitches, or a record's ``onsets``, ``durations`` and ``pitches``.
-MelodySource = PathLike | Melody | Sequence[float] | Mapping[str, Sequence[float]]
+CorpusLike = PathLike | Corpus | Sequence[MelodyLike]
+CorpusChoice = Annotated[CorpusLike, Option("Where the melodies and fragments come from.", "NAME|DIR")]
+Musicality = Annotated[bool, Option("Report the musicality of each new melody.")]
 
 
 @dataclass(frozen=True)
 class Originals:
-    """The melodies that can be continued, the corpus's codebooks, and what was wrong with the rest."""
+    """The melodies that can be continued, the corpus with its codebooks, and what was wrong with the rest."""
 
     melodies: list[Melody]
+    corpus: Sequence[Melody]
     codebooks: Codebooks
     failures: list[SynthError]
 
+    def commissions(
+        self, recipe: Recipe, timing: Timing, takes: Sequence[tuple[Melody, int]]
+    ) -> list[Commission]:
+        """One for each original and seed, with a listener that has learnt the corpus less that original."""
+        tasks = [Commission(original, recipe, seed, timing) for original, seed in takes]
+        shifts = {recipe.transposition(task.original, self.codebooks) for task in tasks} - {0}
+        moved = [replace(each, pitches=each.pitches + shift) for shift in shifts for each in self.corpus]
+        played = [task.play(task.original.pitches) for task in tasks]
+        trained = recipe.listener.trained_on(self.corpus, played + moved)
+        return [
+            replace(task, recipe=replace(recipe, listener=trained.without(task.original))) for task in tasks
+        ]
 
-def as_melody(source: MelodySource, part: int | str | None) -> Melody:
-    """The melody that ``source`` names or holds."""
-    if isinstance(source, str | os.PathLike | Melody):
-        return load_melody(source, part=part)
-    if isinstance(source, Mapping):
-        onsets, durations, pitches = (np.array(source[name]) for name in ("onsets", "durations", "pitches"))
-        return Melody(onsets, durations, pitches, source="melody")
-    return Melody.isochronous(source, source="melody")
+
+def is_name(source: Any) -> bool:
+    """Whether a melody or corpus is given by a path or id, which a record can hold in place of its notes."""
+    return isinstance(source, str | os.PathLike) and not is_pitch_list(source)
+
+
+def pitch_list(pitches: Floats) -> list[float]:
+    """Pitches for a record, with whole numbers written as such."""
+    return [int(pitch) if pitch.is_integer() else pitch for pitch in pitches.tolist()]
+
+
+def written_out(melody: Melody) -> MelodyLike:
+    """A melody that has no file or id, as settings hold it."""
+    if not (melody.timed or melody.key):
+        return pitch_list(melody.pitches)
+    times = {"onsets": melody.onsets.tolist(), "durations": melody.durations.tolist()}
+    return times | {"pitches": pitch_list(melody.pitches), "signature": melody.key and astuple(melody.key)}
+
+
+def as_melody(source: MelodyLike, part: int | str | None) -> Melody:
+    """As :func:`synth.load_melody`, with the key of one that was :func:`written_out`."""
+    melody = load_melody(source, part=part)
+    if isinstance(source, Mapping) and source.get("signature"):
+        return replace(melody, key=Key.from_signature(*source["signature"]))
+    return melody
+
+
+def _as_corpus(corpus: CorpusLike, part: int | str | None, jobs: int | None) -> Corpus:
+    if isinstance(corpus, str | os.PathLike):
+        return load_corpus(corpus, part=part, jobs=jobs)
+    if isinstance(corpus, Corpus):
+        pieces, failures = corpus.melodies, corpus.failures
+    else:
+        pieces, failures = load_melodies(corpus, part=part, jobs=jobs)
+    if not pieces:
+        raise failures[0] if failures else SynthError("`corpus` holds no melody; give one that does")
+    return Corpus("", Melodies(excerpt for piece in pieces for excerpt in excerpts(piece)), failures)
 
 
 def _within(path: PathLike, folder: PathLike) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
-def check_outside(out: PathLike, corpus: PathLike) -> None:
+def check_outside(out: PathLike, corpus: CorpusLike) -> None:
     """Refuse to write melodies into the folder that they are drawn from."""
-    if corpus not in definitions() and _within(out, corpus):
+    if isinstance(corpus, str | os.PathLike) and corpus not in definitions() and _within(out, corpus):
         raise SynthError(
             f"{out}: is within the corpus {corpus}, so a later run would take the new melodies for "
-            "originals; choose an --out outside it"
+            "originals; choose an `out` outside it"
         )
 
 
@@ -64,17 +111,9 @@ def draw_order(count: int, seed: int) -> Ints:
     return stream(seed, "melodies").permutation(count)
 
 
-def _check_length(melody: Melody, recipes: Sequence[Recipe]) -> None:
-    try:
-        for recipe in recipes:
-            recipe.divide(len(melody))
-    except SynthError as error:
-        raise SynthError(f"{melody.source or 'melody'}: {error}") from error
-
-
-def gather(
-    corpus: PathLike,
-    melody: MelodySource | None,
+def choose_originals(
+    corpus: CorpusLike,
+    melody: MelodyLike,
     recipes: Sequence[Recipe],
     timing: Timing,
     *,
@@ -88,8 +127,10 @@ def gather(
     A melody that is too short, or has no rhythm to keep, is a failure if ``every`` one is wanted, and
     otherwise is just not on offer.
     """
-    of_corpus = melody is None or (isinstance(melody, str | os.PathLike) and _within(melody, corpus))
-    loaded = load_corpus(corpus, part=part if of_corpus else None, jobs=jobs)
+    of_corpus = melody is None or (
+        is_name(melody) and isinstance(corpus, str | os.PathLike) and _within(melody, corpus)
+    )
+    loaded = _as_corpus(corpus, part if of_corpus else None, jobs)
     candidates, failures = list(loaded.melodies), list(loaded.failures)
     if melody is not None:
         candidates = excerpts(as_melody(melody, part))
@@ -97,21 +138,25 @@ def gather(
             first = candidates[0]
             log.info(
                 f"Continuing {first.source}, the first {len(first)} notes of a long piece. "
-                f"End the name with #2 to #{len(candidates)} for another excerpt, or use --all."
+                f"End the name with #2 to #{len(candidates)} for another excerpt, or use `all=True`."
             )
             candidates = [first]
     melodies, unfit = [], []
     for candidate in candidates:
         try:
             timing.check(candidate)
-            _check_length(candidate, recipes)
+            with naming(candidate.source):
+                for recipe in recipes:
+                    recipe.divide(len(candidate))
             melodies.append(candidate)
         except SynthError as error:
             unfit.append(error)
     if not melodies:
         raise unfit[0]
     failures += unfit if every else []
-    return Originals(melodies, Codebooks(melody.pitches for melody in loaded.melodies), failures)
+    return Originals(
+        melodies, loaded.melodies, Codebooks(melody.pitches for melody in loaded.melodies), failures
+    )
 
 
 def short_name(source: str) -> str:

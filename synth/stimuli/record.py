@@ -1,51 +1,63 @@
 """A generated melody: its record, and the files made from that."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from synth import __version__
-from synth.arrays import Floats
 from synth.audio.instruments import program_of
 from synth.audio.render import render_melody
 from synth.audio.sound import sound_bytes
 from synth.errors import SynthError
-from synth.files import PathLike, check_free, write_together
+from synth.expectation.listener import Listener, listener_for
+from synth.files import PathLike, check_free, write_bytes, write_together
+from synth.formats import migrated
 from synth.jsonio import dumps, encode, read_json
 from synth.melody import NOTES_PER_SECOND, Melody
 from synth.melody.key import Key
 from synth.melody.midi import midi_bytes
 from synth.parallel import attempt, map_jobs
-from synth.search.continuation import surprisal_curve
+from synth.results import Result, Results
+from synth.search.continuation import Continuation
 from synth.stimuli.originals import short_name
-from synth.stimuli.versions import IMPLIED_BY_VERSION_1
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FORMAT, FORMAT_VERSION = "synth-generation", 2
 
 _SUFFIXES = {"wav": ".wav", "midi": ".mid", "figure": ".png", "record": ".json"}
-_FIGURES_WORTH_PROCESSES = 16
+
+#: The options that records and sets of version 1 do not name, with the values that repeat their searches.
+IMPLIED_BY_VERSION_1 = {"transpose": False, "natural_minor": True, "estimate_key": True}
+MODEL_OF_VERSION_1 = {"model": "drex"}
 
 
-@dataclass(frozen=True, eq=False)
-class Generation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Generation(Result):
     """One new melody. Its fields are the keys of its JSON record (docs/generate.md).
 
     ``synth.generate(**generation.settings)`` repeats the search that found it.
     """
 
+    SUFFIXES = (".wav", ".mid", *Result.SUFFIXES)
+
     source: str
+    model: str
     original: list[float]
     pitches: list[float]
     onset: int
     seed: int
     gain_bits: float
-    gain_D: int
+    gain_D: int | None
     original_bits: float
     new_bits: float
+    curves: dict[str, list[list[float]]]
     steps: list[dict[str, int]]
     onsets_s: list[float]
     durations_s: list[float]
@@ -73,26 +85,82 @@ class Generation:
         """The stem of its files, which differs between any two melodies, or ways to play one."""
         # A record keeps its name through migration. The settings left out act on nothing but the pitches.
         settings = {name: value for name, value in self.settings.items() if name not in IMPLIED_BY_VERSION_1}
+        if settings.items() >= MODEL_OF_VERSION_1.items():
+            del settings["model"]
         digest = hashlib.sha256(dumps([self.source, self.pitches, settings]).encode()).hexdigest()
         label = "" if (search := self.settings["search"]) == "nelder-mead" else f"-{search}"
-        D = "".join(str(self.settings["D"]).split())
-        return f"{short_name(self.source)}_{D}{label}_seed{self.seed}_{digest[:6]}"
+        listener = "".join(str(self.settings.get("D", self.model)).split())
+        return f"{short_name(self.source)}_{listener}{label}_seed{self.seed}_{digest[:6]}"
+
+    @property
+    def measured(self) -> str:
+        """How the gain was measured, in words."""
+        return f"under {self.model}" if self.gain_D is None else f"at D = {self.gain_D}"
+
+    def summary(self) -> str:
+        return f"{short_name(self.source)}: {self.gain_bits:+.2f} bits a note {self.measured}"
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """A row for each note of the new melody."""
+        for index, note in enumerate(self.melody.rows()):
+            yield note | {"is_new": index >= self.onset}
+
+    def plot(self) -> "Figure":
+        from synth.stimuli.figures import continuation_figure
+
+        return continuation_figure((self.original, self.pitches), self.curves, self.onset, self.summary())
+
+    def wav(self) -> bytes:
+        sound = {name: self.settings[name] for name in ("instrument", "sample_rate", "soundfont")}
+        return sound_bytes(render_melody(self.melody, **sound), ".wav")
+
+    def midi(self) -> bytes:
+        """The new melody as a MIDI file."""
+        return midi_bytes(self.melody, program=program_of(self.settings["instrument"]))
+
+    def write(self, path: Path, force: bool) -> None:
+        if contents := {".wav": self.wav, ".mid": self.midi}.get(path.suffix.lower()):
+            write_bytes(path, contents(), force=force)
+        else:
+            super().write(path, force)
 
 
-def pitch_list(pitches: Floats) -> list[float]:
-    """Pitches for a record, with whole numbers written as such."""
-    return [int(pitch) if pitch.is_integer() else pitch for pitch in pitches.tolist()]
+class Generations(Results[Generation]):
+    """New melodies. Its table has a row for each."""
+
+    COLUMNS = ("source", "model", "seed", "onset", "gain_bits", "original_bits", "new_bits")
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for each in self:
+            asked = {
+                name: getattr(each, name) for name in ("key", "target_reached", "musicality", "similarity")
+            }
+            row = {name: getattr(each, name) for name in self.COLUMNS} | each.files
+            yield row | {name: value for name, value in asked.items() if value is not None}
+
+
+def curves_of(continuation: Continuation, listener: Listener) -> dict[str, list[list[float]]]:
+    """What the figure shows. A record holds it, so that drawing it again needs no model and no corpus."""
+    variants = {
+        each.label: each for each in (*listener.yardsticks, listener.measure) if continuation.suits(each)
+    }
+    return {label: [bits.tolist() for bits in continuation.curves(each)] for label, each in variants.items()}
 
 
 def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 implied two settings, spelt keys with sharps, and could keep a rhythm that was not there."""
-    settings = data["settings"] | IMPLIED_BY_VERSION_1
+    """Version 1 implied some settings, spelt keys with sharps, and could keep a rhythm that was not there."""
+    settings = data["settings"] | IMPLIED_BY_VERSION_1 | MODEL_OF_VERSION_1
     even = np.array_equal(data["onsets_s"], np.arange(len(data["pitches"])) / NOTES_PER_SECOND)
     if even or isinstance(settings["melody"], list):
         settings["keep_rhythm"] = False
     key = Key.parse(data["key"]) if data["key"] else None
     respelt = str(Key.on(key.tonic, "minor" if key.minor else "major")) if key else None
-    return data | {"settings": settings, "key": respelt, "transposition": 0, "format_version": 2}
+    old, new = (Melody.isochronous(data[name]) for name in ("original", "pitches"))
+    curves = curves_of(
+        Continuation(old, new, data["onset"]), listener_for(settings["model"], D=settings["D"])
+    )
+    added = {**MODEL_OF_VERSION_1, "curves": curves, "transposition": 0}
+    return data | added | {"settings": settings, "key": respelt, "format_version": 2}
 
 
 def read_record(path: PathLike) -> Generation:
@@ -102,13 +170,10 @@ def read_record(path: PathLike) -> Generation:
         raise SynthError(
             f"{path}: is not a record of synth generate; give the .json beside a generated melody"
         )
-    if data.get("format_version") not in (1, FORMAT_VERSION):
-        raise SynthError(f"{path}: has format version {data.get('format_version')}; upgrade synth to open it")
     try:
-        if data["format_version"] == 1:
-            data = _from_version_1(data)
+        data = migrated(path, data, data.get("format_version"), [_from_version_1])
         generation = Generation(**{item.name: data[item.name] for item in fields(Generation)})
-        needed = {"D", "search", "instrument", "sample_rate", "soundfont"}
+        needed = {"search", "instrument", "sample_rate", "soundfont"}
         if not (0 < generation.onset < len(generation.melody) and needed <= generation.settings.keys()):
             raise ValueError("its onset or settings are wrong")
     except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -118,36 +183,20 @@ def read_record(path: PathLike) -> Generation:
     return generation
 
 
-def _figure(generation: Generation) -> bytes:
-    from synth.plots.figure import figure_bytes
-    from synth.stimuli.figures import continuation_figure
-
-    onset, old, new = (
-        generation.onset,
-        np.array(generation.original, float),
-        np.array(generation.pitches, float),
-    )
-    orders = [D for D in sorted({2, 8, generation.gain_D}) if onset >= D]
-    curves = {D: (surprisal_curve(old, onset, D), surprisal_curve(new, onset, D)) for D in orders}
-    title = (
-        f"{short_name(generation.source)}: {generation.gain_bits:+.2f} bits a note at D = {generation.gain_D}"
-    )
-    return figure_bytes(continuation_figure((old, new), curves, onset, title))
-
-
 def _contents(generation: Generation) -> dict[str, bytes]:
-    sound = {name: generation.settings[name] for name in ("instrument", "sample_rate", "soundfont")}
-    contents = {"midi": midi_bytes(generation.melody, program=program_of(sound["instrument"]))}
+    contents = {"midi": generation.midi()}
     if "wav" in generation.files:
-        contents["wav"] = sound_bytes(render_melody(generation.melody, **sound), ".wav")
+        contents["wav"] = generation.wav()
     if "figure" in generation.files:
-        contents["figure"] = _figure(generation)
+        from synth.plots.figure import figure_bytes
+
+        contents["figure"] = figure_bytes(generation.plot())
     return contents | {"record": encode(generation)}
 
 
 def write_files(
     generations: list[Generation], out: PathLike, *, audio: bool, plot: bool, force: bool, jobs: int | None
-) -> tuple[list[Generation], list[SynthError]]:
+) -> tuple[Generations, list[SynthError]]:
     """Write each generation's files, all or none. Returns them with their ``files``, and the failures."""
     kinds = [kind for kind in _SUFFIXES if {"wav": audio, "figure": plot}.get(kind, True)]
     named = [
@@ -155,8 +204,7 @@ def write_files(
         for generation in generations
     ]
     check_free(*(path for generation in named for path in generation.files.values()), force=force)
-    jobs = jobs if plot and len(named) >= _FIGURES_WORTH_PROCESSES else 1
-    written, failures = [], []
+    written, failures = Generations(), []
     outcomes = map_jobs(partial(attempt, _contents), named, jobs=jobs, label="Writing")
     for generation, contents in zip(named, outcomes, strict=True):
         if isinstance(contents, SynthError):

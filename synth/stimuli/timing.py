@@ -1,6 +1,6 @@
 """Giving pitches their times."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,3 +37,11 @@ class Timing:
         index, laps = np.where(index < onset, index, onset + place), np.maximum(laps, 0)
         onsets = original.onsets[index] + laps * (original.offsets[-1] - original.onsets[onset])
         return Melody(onsets, original.durations[index], pitches, original.source).from_zero()
+
+    def as_heard(self, pitches: Floats, original: Melody, onset: int) -> Melody:
+        """As :meth:`play`, with the original's key, and its metre and tempo if its rhythm is kept."""
+        played = replace(self.play(pitches, original, onset), key=original.key)
+        if not self.keep_rhythm:
+            return played
+        written = original.from_zero()
+        return replace(played, metre=written.metre, tempo=written.tempo)

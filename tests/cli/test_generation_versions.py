@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import synth
@@ -38,10 +39,17 @@ def test_the_settings_repeat_the_search_as_stored_and_as_migrated(name):
 def test_a_record_opens_whole():
     record = read("sharp.json")
     (generation,) = synth.remake("sharp.json", "sharp", audio=False, plot=False)
-    assert read(generation.files["record"]) == record | {
+    migrated = read(generation.files["record"])
+    old, new = (
+        np.mean(bits[record["onset"] :]) for bits in migrated.pop("curves")[f"D = {record['gain_D']}"]
+    )
+    assert new - old == pytest.approx(record["gain_bits"])
+    assert migrated == record | {
+        "model": "drex",
         "key": "Bb major",
         "transposition": 0,
-        "settings": record["settings"] | {"transpose": False, "natural_minor": True},
+        "settings": record["settings"]
+        | {"transpose": False, "natural_minor": True, "estimate_key": True, "model": "drex"},
         "format_version": 2,
     }
 

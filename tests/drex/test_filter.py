@@ -208,7 +208,7 @@ def test_a_long_run_is_announced_before_it_starts(caplog, monkeypatch):
     monkeypatch.setattr(Filter, "observe", interrupt)
     with pytest.raises(KeyboardInterrupt):
         run(np.arange(300_000.0))
-    assert "--memory" in caplog.text
+    assert "`memory=500`" in caplog.text
 
 
 @pytest.mark.parametrize(

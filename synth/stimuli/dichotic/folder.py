@@ -17,8 +17,9 @@ from filelock import FileLock, Timeout
 from synth import __version__
 from synth.errors import SynthError
 from synth.files import PARTIAL_SUFFIX, check_free, check_not_input
+from synth.formats import migrated
 from synth.jsonio import plain, read_json, write_json
-from synth.stimuli.versions import IMPLIED_BY_VERSION_1
+from synth.stimuli.record import IMPLIED_BY_VERSION_1, MODEL_OF_VERSION_1
 
 FORMAT, FORMAT_VERSION = "synth-dichotic", 2
 SETTINGS, MANIFEST, REPORT = "settings.json", "manifest.csv", "report.html"
@@ -48,10 +49,10 @@ def occupied(out: Path) -> Iterator[None]:
         lock.acquire(timeout=0)
     except Timeout as error:
         raise SynthError(
-            f"{out}: another run is writing there; wait for it, or choose another --out"
+            f"{out}: another run is writing there; wait for it, or choose another `out`"
         ) from error
     except OSError as error:
-        raise SynthError(f"{out}: cannot be written ({error.strerror}); choose another --out") from error
+        raise SynthError(f"{out}: cannot be written ({error.strerror}); choose another `out`") from error
     try:
         for folder in (".", *SUBFOLDERS):
             for partial in (out / folder).glob(f".{'[0-9a-f]' * 16}{PARTIAL_SUFFIX}"):
@@ -63,9 +64,11 @@ def occupied(out: Path) -> Iterator[None]:
 
 
 def _from_version_1(settings: dict[str, Any]) -> dict[str, Any]:
+    settings = settings | MODEL_OF_VERSION_1
     if "corpus" not in settings:  # Two given melodies have no recipes.
         return settings
-    conditions = {name: recipe | IMPLIED_BY_VERSION_1 for name, recipe in settings["conditions"].items()}
+    implied = IMPLIED_BY_VERSION_1 | MODEL_OF_VERSION_1
+    conditions = {name: recipe | implied for name, recipe in settings["conditions"].items()}
     return settings | {"conditions": conditions, "transpositions": [0] * len(settings["sources"])}
 
 
@@ -75,17 +78,16 @@ def stored_set(out: Path) -> StoredSet | None:
     data = read_json(path) if path.exists() else None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         return None
-    version = data.get("format_version")
-    if version not in (1, FORMAT_VERSION):
-        raise SynthError(f"{path}: has format version {version}; upgrade synth, or choose another --out")
     try:
-        settings = _from_version_1(data["settings"]) if version == 1 else data["settings"]
-        # The list decides what --force removes, so it must not lead out of the set's own folders.
+        settings = migrated(path, data["settings"], data.get("format_version"), [_from_version_1])
+        # The list decides what force removes, so it must not lead out of the set's own folders.
         files = [name for name in data["files"] if Path(name).parent.as_posix() in SUBFOLDERS]
     except (KeyError, TypeError, AttributeError) as error:
-        raise SynthError(f"{path}: is incomplete or was edited ({error}); choose another --out") from error
+        raise SynthError(f"{path}: is incomplete or was edited ({error}); choose another `out`") from error
     files = [MANIFEST, REPORT, *files]
-    return StoredSet(settings, files, version, begun=any((out / name).exists() for name in files))
+    return StoredSet(
+        settings, files, data["format_version"], begun=any((out / name).exists() for name in files)
+    )
 
 
 def set_to_resume(out: Path) -> StoredSet | None:
@@ -126,7 +128,7 @@ def _check_same(out: Path, stored: dict[str, Any], settings: dict[str, Any]) -> 
     if changed := [name for name in settings if stored.get(name) != settings[name]]:
         raise SynthError(
             f"{out}: holds a set made with other settings ({', '.join(changed)}); "
-            "choose another --out, or replace it with --force"
+            "choose another `out`, or replace it with `force=True`"
         )
 
 
@@ -138,8 +140,8 @@ def _check_room(out: Path, removed: Sequence[str], made: Sequence[str], sources:
     for name in sorted(set(made) - set(removed)):
         if (out / name).exists():
             raise SynthError(
-                f"{out / name}: belongs to no earlier set, so even --force does not replace it; "
-                "move it, or choose another --out"
+                f"{out / name}: belongs to no earlier set, so even `force=True` does not replace it; "
+                "move it, or choose another `out`"
             )
 
 
@@ -163,6 +165,6 @@ def _settle_replacement(out: Path) -> None:
     except OSError as error:
         raise SynthError(
             f"{error.filename}: cannot be replaced ({error.strerror}), so the new set waits in "
-            f"{replacement}; close any program that uses the file, and run the command again without --force"
+            f"{replacement}; close any program that uses the file, and run again without `force=True`"
         ) from error
     shutil.rmtree(replacement, ignore_errors=True)

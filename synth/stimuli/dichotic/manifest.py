@@ -1,18 +1,67 @@
 """The stimuli of a dichotic set: which ear hears what, and the manifest's row for each file."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from synth.errors import SynthError
+from synth.expectation.listener import Listener
 from synth.melody import Melody
+from synth.results import Results
 from synth.search.continuation import Continuation
 from synth.search.target import reached
 from synth.seeds import stream
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 ManifestRow = dict[str, Any]
+
+
+class Manifest(Results[ManifestRow]):
+    """A set's rows, one for each sound file in ``folder``. A notebook plays the first."""
+
+    def __init__(self, rows: Iterable[ManifestRow] = (), folder: Path | None = None) -> None:
+        super().__init__(rows)
+        self.folder = folder
+
+    def by_condition(self) -> dict[str, list[ManifestRow]]:
+        """The rows of each condition."""
+        names = dict.fromkeys(row["condition"] for row in self)
+        return {name: [row for row in self if row["condition"] == name] for name in names}
+
+    def gain_columns(self) -> dict[str, str]:
+        """The columns in which conditions can be compared, each with its heading."""
+        shared = [name for name in self[0] if name.startswith("gain_bits_")]
+        headings = {name: re.sub(r"gain_bits_(\D+)", r"gain at \1=", name) for name in shared}
+        return headings or {"gain_bits": "gain"}
+
+    def summary(self) -> str:
+        return f"{len(self):,} stereo files of {', '.join(self.by_condition()) or 'no condition'}"
+
+    def plot(self) -> "Figure":
+        from synth.stimuli.figures import conditions_figure
+
+        bits = {
+            f"{name} ({rows[0]['measure']})": list(
+                {r["midi_synth"]: (r["surprisal_original"], r["surprisal_synth"]) for r in rows}.values()
+            )
+            for name, rows in self.by_condition().items()
+            if rows[0]["gain_bits"] is not None
+        }
+        if not bits:
+            raise SynthError("these melodies share too short an opening for a gain to be drawn")
+        return conditions_figure(bits)
+
+    def wav(self) -> bytes | None:
+        from synth.audio.sound import read_frames
+
+        return read_frames(self.folder / self[0]["file"]).wav() if self and self.folder else None
 
 
 def column_mean(rows: Sequence[ManifestRow], column: str) -> float | None:
@@ -35,7 +84,7 @@ class Pair:
     original: Melody
     synth: Melody
     onset: int
-    gain_D: int = 2
+    listener: Listener
     target: float | None = None
 
     @property
@@ -56,13 +105,14 @@ class Stimulus:
 
 def _measures(pair: Pair, musicality: bool) -> ManifestRow:
     """What a reviewer will ask about both melodies, from the onset on."""
-    continuation = Continuation(pair.original.pitches, pair.synth.pitches, pair.onset)
-    bits = {D: continuation.mean_surprisal(D) for D in {2, 8, pair.gain_D} if pair.onset >= max(D, 2)}
-    gains = {D: after - before for D, (before, after) in bits.items()}
-    row: ManifestRow = {"gain_bits": gains.get(pair.gain_D), "gain_D": pair.gain_D}
-    for suffix, D in (("", pair.gain_D), ("_D2", 2), ("_D8", 8)):
-        row[f"gain_bits{suffix}"] = gains.get(D)
-        row[f"surprisal_original{suffix}"], row[f"surprisal_synth{suffix}"] = bits.get(D, (None, None))
+    continuation, measure = Continuation(pair.original, pair.synth, pair.onset), pair.listener.measure
+    row: ManifestRow = {"gain_bits": None}
+    row |= {f"gain_{name}": value for name, value in measure.marks.items()}
+    yardsticks = {"_" + re.sub(r"\W", "", each.label): each for each in pair.listener.yardsticks}
+    for suffix, listener in {"": measure, **yardsticks}.items():
+        bits = continuation.mean_surprisal(listener) if continuation.suits(listener) else None
+        row[f"gain_bits{suffix}"] = bits and bits[1] - bits[0]
+        row[f"surprisal_original{suffix}"], row[f"surprisal_synth{suffix}"] = bits or (None, None)
     for role, melody in (("original", pair.original), ("synth", pair.synth)):
         pitches, leaps = melody.pitches[pair.onset :], abs(np.diff(melody.pitches[max(pair.onset - 1, 0) :]))
         row[f"mean_pitch_{role}"], row[f"range_{role}"] = float(pitches.mean()), float(np.ptp(pitches))
@@ -115,6 +165,8 @@ def stimuli_of(
                 **measures,
                 "midi_original": midi_file(pair.name, "original"),
                 "midi_synth": midi_file(pair.name, pair.condition),
+                "model": pair.listener.name,
+                "measure": pair.listener.measure.label,
             }
             stimuli.append(Stimulus(pair, playing, ear, row))
     return stimuli

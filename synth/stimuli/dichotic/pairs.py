@@ -9,17 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from synth.errors import SynthError
-from synth.jsonio import read_json, write_json
+from synth.expectation.listener import Listener
+from synth.jsonio import dumps, read_json, write_json
 from synth.melody import Melody
+from synth.melody.corpus import load_corpus
 from synth.parallel import attempt, map_jobs, release_workers
 from synth.search.codebook import Codebooks
 from synth.search.continuation import Continuation
 from synth.search.matched import match
-from synth.stimuli.commission import Commission, worth_processes
+from synth.stimuli.commission import Commission
 from synth.stimuli.dichotic.conditions import Condition
 from synth.stimuli.dichotic.manifest import Pair
-from synth.stimuli.originals import short_name
-from synth.stimuli.record import pitch_list
+from synth.stimuli.originals import Originals, pitch_list, short_name
 from synth.stimuli.timing import Timing
 
 log = logging.getLogger(__name__)
@@ -54,28 +55,30 @@ def notes_file(name: str) -> str:
 
 
 def _compose(
-    codebooks: Codebooks, conditions: Sequence[Condition], tasks: list[Commission]
+    codebooks: Codebooks, conditions: Sequence[Condition], tasks: Sequence[Commission]
 ) -> dict[str, list[float]]:
-    made: dict[object, Continuation] = {}
+    made: dict[str, Continuation] = {}
     pitches = {}
     for condition, task in zip(conditions, tasks, strict=True):
-        recipe = task.recipe
-        continuation = made[recipe] = made.get(recipe) or task.run(codebooks)
+        recipe, settings = task.recipe, dumps(task.recipe.settings())
+        continuation = made[settings] = made.get(settings) or task.run(codebooks)
         if condition.matched:
-            continuation = match(continuation, D=recipe.gain_D, seed=task.seed, max_leap=recipe.max_leap)
-        if np.array_equal(continuation.pitches, continuation.original[: len(continuation.pitches)]):
+            continuation = match(
+                continuation, recipe.listener.measure, seed=task.seed, max_leap=recipe.max_leap
+            )
+        if np.array_equal(continuation.new.pitches, task.original.pitches[: len(continuation.new)]):
             raise SynthError(
                 f"{task.original.source}: its {condition.name} continuation is the original itself, so the "
-                "ears would not differ; use a longer --length, looser constraints or a larger corpus"
+                "ears would not differ; use a longer `length`, looser constraints or a larger corpus"
             )
-        pitches[condition.name] = pitch_list(continuation.pitches)
+        pitches[condition.name] = pitch_list(continuation.new.pitches)
     return pitches
 
 
 def composed_pairs(
     out: Path,
     originals: dict[str, Melody],
-    codebooks: Codebooks,
+    found: Originals,
     conditions: Sequence[Condition],
     *,
     timing: Timing,
@@ -86,35 +89,31 @@ def composed_pairs(
 
     A melody that fails in one condition is left out of all, so that the conditions share their melodies.
     """
-    tasks = {
-        name: [Commission(melody, c.recipe, seed, timing) for c in conditions]
-        for name, melody in originals.items()
-    }
+    takes = [(melody, seed) for melody in originals.values()]
+    by_condition = [found.commissions(condition.recipe, timing, takes) for condition in conditions]
+    tasks = dict(zip(originals, zip(*by_condition, strict=True), strict=True))
     wanted = [name for name in originals if not (out / notes_file(name)).exists()]
-    spread = worth_processes([task for name in wanted for task in tasks[name]])
-    compose = partial(attempt, partial(_compose, codebooks, conditions))
-    outcomes = map_jobs(
-        compose, [tasks[name] for name in wanted], jobs=jobs if spread else 1, label="Composing"
-    )
+    compose = partial(attempt, partial(_compose, found.codebooks, conditions))
+    outcomes = map_jobs(compose, [tasks[name] for name in wanted], jobs=jobs, label="Composing")
     failures = {}
     for name, outcome in zip(wanted, outcomes, strict=True):
         if isinstance(outcome, SynthError):
             failures[name] = outcome
         else:
             write_json(out / notes_file(name), outcome)
-    if spread:
-        release_workers()
+    release_workers()
     pairs = []
     for name in [name for name in originals if name not in failures]:
         pitches, original = read_json(out / notes_file(name)), originals[name].pitches
         for condition, task in zip(conditions, tasks[name], strict=True):
             onset, recipe = task.recipe.divide(len(original))[0], task.recipe
-            melodies = task.melodies(Continuation(original, np.array(pitches[condition.name], float), onset))
-            pairs.append(Pair(name, condition.name, *melodies, onset, recipe.gain_D, recipe.target))
+            new = np.array(pitches[condition.name], float)
+            melodies = task.play(original[: len(new)]), task.play(new)
+            pairs.append(Pair(name, condition.name, *melodies, onset, recipe.listener, recipe.target))
     return pairs, list(failures.values())
 
 
-def given_pair(original: Melody, other: Melody, timing: Timing) -> Pair:
+def given_pair(original: Melody, other: Melody, timing: Timing, listener: Listener) -> Pair:
     """Two melodies as they are. The onset is the first note in which they differ."""
     timing.check(original)
     timing.check(other)
@@ -123,8 +122,9 @@ def given_pair(original: Melody, other: Melody, timing: Timing) -> Pair:
             f"{other.source}: has {len(other)} notes and {original.source} has {len(original)}; "
             "give melodies of one length, so that neither ear plays alone"
         )
-    old, new = (timing.play(melody.pitches, melody, 0) for melody in (original, other))
+    old, new = (timing.as_heard(melody.pitches, melody, 0) for melody in (original, other))
     differs = (old.pitches != new.pitches) | (abs(old.onsets - new.onsets) > 1e-3)
     if not differs.any():
         raise SynthError(f"{other.source}: has the same notes as {original.source}; give two that differ")
-    return Pair(short_name(original.source), GIVEN, old, new, int(differs.argmax()))
+    trained = listener.trained_on(load_corpus().melodies, [old, new]).without(original)
+    return Pair(short_name(original.source), GIVEN, old, new, int(differs.argmax()), trained)

@@ -6,10 +6,9 @@ from typing import Any
 
 from synth.melody import Melody
 from synth.plots.page import data_uri, render_page
-from synth.stimuli.dichotic.manifest import Stimulus, column_mean
-from synth.stimuli.figures import conditions_figure
+from synth.stimuli.dichotic.manifest import Manifest, Stimulus, column_mean
 
-_SUMMARISED = ("gain_bits_D2", "gain_bits_D8", "mean_pitch_synth", "range_synth", "mean_leap_synth")
+_SUMMARISED = ("mean_pitch", "range", "mean_leap")
 
 
 def _grouped(stimuli: Sequence[Stimulus], column: str) -> dict[str, list[Stimulus]]:
@@ -37,21 +36,13 @@ def _card(group: Sequence[Stimulus], low: float, high: float) -> dict[str, Any]:
 
 def report_page(stimuli: Sequence[Stimulus], settings: dict[str, Any]) -> str:
     """The report. It plays the files by their paths within the set."""
-    rows = {name: [s.row for s in group] for name, group in _grouped(stimuli, "condition").items()}
-    summary = {name: [column_mean(group, column) for column in _SUMMARISED] for name, group in rows.items()}
-    first = next(iter(rows.values()))
-    summary["the originals"] = [
-        None,
-        None,
-        *(column_mean(first, c.replace("synth", "original")) for c in _SUMMARISED[2:]),
-    ]
-    bits = {
-        f"{name} (D = {group[0]['gain_D']})": [
-            (r["surprisal_original"], r["surprisal_synth"]) for r in group[::2]
-        ]
-        for name, group in rows.items()
-        if group[0]["gain_bits"] is not None
-    }
+    manifest = Manifest(stimulus.row for stimulus in stimuli)
+    gains, conditions = manifest.gain_columns(), manifest.by_condition()
+    columns = [*gains, *(f"{name}_synth" for name in _SUMMARISED)]
+    summary = {name: [column_mean(rows, column) for column in columns] for name, rows in conditions.items()}
+    first = next(iter(conditions.values()))
+    originals = [column_mean(first, f"{name}_original") for name in _SUMMARISED]
+    summary["the originals"] = [*[None] * len(gains), *originals]
     melodies = {}
     for name, group in _grouped(stimuli, "melody").items():
         pitches = [p for s in group for melody in (s.pair.original, s.pair.synth) for p in melody.pitches]
@@ -61,6 +52,7 @@ def report_page(stimuli: Sequence[Stimulus], settings: dict[str, Any]) -> str:
         files=len(stimuli),
         settings=settings,
         summary=summary,
-        figure=data_uri(conditions_figure(bits)) if bits else None,
+        gains=gains.values(),
+        figure=None if first[0]["gain_bits"] is None else data_uri(manifest.plot()),
         melodies=melodies,
     )

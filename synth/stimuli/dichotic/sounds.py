@@ -29,7 +29,7 @@ class Playback:
     def __post_init__(self) -> None:
         check_choice("format (lossy ones mix the ears)", self.format, ("wav", "flac"))
         if len(self.instruments) != 2 or len(set(map(program_of, self.instruments))) != 2:
-            raise SynthError("--instruments needs two different ones, such as violin,clarinet")
+            raise SynthError("`instruments` needs two different ones, such as violin,clarinet")
         for instrument in self.instruments:
             check_playable(instrument, self.soundfont, self.sample_rate)
 

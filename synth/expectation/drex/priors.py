@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache, partial
 from typing import Any
@@ -11,17 +11,12 @@ from typing import Any
 from synth.drex import Model, estimate_priors
 from synth.drex.priors import Priors, priors_from_others
 from synth.errors import BatchError, SynthError, check_choice
-from synth.expectation.inputs import Reader, Series
+from synth.expectation.inputs import Batch, Series, naming
 from synth.files import PathLike
-from synth.inputs import Entry, Input, gather
 from synth.jsonio import read_json
-from synth.melody import Melody
-from synth.melody.inputs import MELODIES
 from synth.parallel import attempt, divide
 
 log = logging.getLogger(__name__)
-
-Inputs = PathLike | Melody | Iterable[PathLike | Melody]
 
 # Timing is heard to about 2%. Without this noise, the rounding of a file's ticks would be surprising.
 _TIMING_NOISE = 0.02
@@ -60,11 +55,11 @@ def _model(options: Mapping[str, Any], suited: tuple[str, ...]) -> Model:
     return Model(**{"noise": noise, "min_variance": [sd**2 for sd in noise], **options})
 
 
-def _names(series: Series) -> list[str | int]:
+def _names(series: Series) -> list[str]:
     """The series's name, however its path was spelt, then those of what it is a part or excerpt of."""
     name = os.path.realpath(series.source)
     wholes = [name[:i] for i in reversed(range(name.rfind(os.sep), len(name))) if name[i] == "#"]
-    return [name, *wholes] if series.source else [id(series)]
+    return [name, *wholes]
 
 
 def _pooled(members: Sequence[Job], pool: Sequence[Series], name: str) -> Iterator[Job | SynthError]:
@@ -78,32 +73,29 @@ def _pooled(members: Sequence[Job], pool: Sequence[Series], name: str) -> Iterat
         yield from (SynthError(f"{job.series.source}: with {name} as a prior: {error}") for job in members)
         return
     numbers = {contents: i for i, contents in enumerate(distinct)}
-    places = {_names(series)[0]: numbers[series.values.tobytes()] for series in pool}
+    places = {_names(series)[0]: numbers[series.values.tobytes()] for series in pool if series.is_named}
+    unnamed = {series.values.tobytes() for series in pool if not series.is_named}
     for job in members:
-        place = next((places[own] for own in _names(job.series) if own in places), None)
+        contents = job.series.values.tobytes()
+        if job.series.is_named and contents not in unnamed:
+            place = next((places[own] for own in _names(job.series) if own in places), None)
+        else:  # An array has no name to be recognised by.
+            place = numbers.get(contents)
         if place is None:
             yield Job(job.series, model, whole, name)
         elif others:
             yield Job(job.series, model, others[place], f"the {len(values) - 1} others in {name}")
         else:
             yield SynthError(
-                f"{job.series.source}: cannot be its own prior; use --prior self, or name other melodies"
+                f"{job.series.source}: cannot be its own prior; use `prior='self'`, or name other melodies"
             )
 
 
 def _own(model_for: Callable[[tuple[str, ...]], Model], series: Series) -> Job:
-    try:
+    with naming(series.source):
         model = model_for(series.distributions)
         model.layout(len(series.features)).prepare(series.values)
-    except SynthError as error:
-        raise SynthError(f"{series.source}: {error}") from error
     return Job(series, model, None, "its own opening")
-
-
-def _jobs(reader: Reader, entries: Sequence[Entry], options: Mapping[str, Any]) -> list[Job | SynthError]:
-    """A job for each entry, so far with its own opening as the prior."""
-    own = partial(_own, cache(partial(_model, options)))
-    return [attempt(own, each) if isinstance(each, Series) else each for each in reader.read(entries)]
 
 
 def _with_priors(jobs: list[Job], pool: list[Job], name: str) -> dict[Job, Job | SynthError]:
@@ -115,7 +107,7 @@ def _with_priors(jobs: list[Job], pool: list[Job], name: str) -> dict[Job, Job |
         if alike := [job.series for job in pool if job.series.kind == features]:
             outcomes |= zip(members, _pooled(members, alike, name), strict=True)
         else:
-            cause = f"{name} has no {', '.join(features)} for its prior; choose the features with --feature"
+            cause = f"{name} has no {', '.join(features)} for its prior; choose the features with `features`"
             outcomes |= {job: SynthError(f"{job.series.source}: {cause}") for job in members}
     return outcomes
 
@@ -129,22 +121,18 @@ def _with_folder_priors(jobs: list[Job], name: str) -> dict[Job, Job | SynthErro
     return _with_priors(shared, shared, name)
 
 
-def plan(
-    reader: Reader, entries: Sequence[Entry], options: Mapping[str, Any], prior: PathLike | None
-) -> list[Job | SynthError]:
-    """The job or the failure of each entry. ``prior`` is a source, "self", or None."""
-    outcomes = _jobs(reader, entries, options)
+def plan(batch: Batch, options: Mapping[str, Any]) -> list[Job | SynthError]:
+    """The job or the failure of each series."""
+    own = partial(attempt, partial(_own, cache(partial(_model, options))))
+    outcomes = {series: own(series) for series in batch.series}
     with_priors: dict[Job, Job | SynthError] = {}
-    if prior is None:
-        collections = defaultdict(list)
-        for entry, job in zip(entries, outcomes, strict=True):
-            if isinstance(entry, Input) and entry.collection and isinstance(job, Job):
-                collections[entry.collection].append(job)
-        for name, jobs in collections.items():
+    for name, pool, members in batch.groups():
+        jobs = divide(outcomes[series] for series in members)[0]
+        if batch.pool:
+            teachers, spoilt = divide(map(own, pool))
+            if spoilt:
+                raise BatchError(spoilt, [])
+            with_priors |= _with_priors(jobs, teachers, name)
+        elif pool:
             with_priors |= _with_folder_priors(jobs, name)
-    elif prior != "self":
-        pool, spoilt = divide(_jobs(reader, gather(prior, MELODIES), options))
-        if spoilt:
-            raise BatchError(spoilt, [])
-        with_priors = _with_priors(divide(outcomes)[0], pool, str(prior))
-    return [with_priors.get(job, job) if isinstance(job, Job) else job for job in outcomes]
+    return [with_priors.get(job, job) if isinstance(job, Job) else job for job in outcomes.values()]

@@ -1,0 +1,1 @@
+"""D-REX as a listener. The model itself is ``synth.drex``."""
