@@ -32,6 +32,8 @@ log = logging.getLogger(__name__)
 
 def is_numbers(thing: Any) -> bool:
     """Whether ``thing`` is a flat list or array of numbers, or an array or DataFrame of time × feature."""
+    if isinstance(thing, np.ndarray):
+        return thing.dtype.kind in "fiub" or thing.ndim == 2
     is_flat = not isinstance(thing, str) and is_pitch_list(thing) and isinstance(next(iter(thing)), Real)
     return is_flat or getattr(thing, "ndim", None) == 2
 

@@ -78,13 +78,12 @@ def surprisal(
     >>> int(surprisal([60, 62, 64, 62, 60, 62, 64, 62, 80, 62], D=2).argmax())
     8
     """
-    options = {name: value for name, value in locals().items() if value is not None}
-    del options["model"]
-    options.pop("values", None)
-    is_array = type(values) is np.ndarray and values.dtype.kind in "fiub"
-    is_melody = (
-        not is_array and not is_numbers(values) and (isinstance(values, PathLike) or MELODIES.claims(values))
-    )
+    options = {
+        name: value
+        for name, value in locals().items()
+        if value is not None and name not in ("values", "model")
+    }
+    is_melody = not is_numbers(values) and (isinstance(values, str | os.PathLike) or MELODIES.claims(values))
     if model == DEFAULT_MODEL:
         return drex.surprisal(load_melody(values).pitches if is_melody else values, **options)
     given = load_melody(values) if is_melody else np.asarray(values)

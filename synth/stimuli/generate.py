@@ -203,7 +203,7 @@ def generate(
     tasks = originals.commissions(recipe, timing, _draw(originals.melodies, seed, every=all, count=count))
     common: dict[str, Any] = {
         "corpus": os.fspath(corpus)
-        if isinstance(corpus, PathLike)
+        if isinstance(corpus, str | os.PathLike)
         else list(map(written_out, originals.corpus)),
         "part": part,
         "instrument": instrument,

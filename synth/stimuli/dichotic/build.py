@@ -218,7 +218,7 @@ def dichotic(
     named = dict(zip(unique_names(originals), originals, strict=True))
     settings |= {
         "conditions": {condition.name: condition.recipe.settings() for condition in chosen},
-        "corpus": os.fspath(corpus) if isinstance(corpus, PathLike) else None,
+        "corpus": os.fspath(corpus) if isinstance(corpus, str | os.PathLike) else None,
         "corpus_sha256": found.codebooks.checksum,
         "sources": [original.source for original in originals],
         "melodies": _checksum(originals),

@@ -30,7 +30,8 @@ def _condition(name: str, listener: Listener, options: dict[str, Any]) -> Condit
         return recipe_for(listener, **options | fixed)
 
     def spanning(span: str) -> dict[str, Any]:
-        return {listener.span_option: span if listener.span_option != "K" else options["K"] or span}
+        is_given = listener.span_option == "K" and options["K"] is not None
+        return {} if is_given else {listener.span_option: span}
 
     kind, _, value = name.partition(":")
     if name in _CONTROLS:
@@ -87,6 +88,6 @@ def conditions_for(
     if D is not None and all(condition.recipe.settings().get("D") != D for condition in conditions):
         raise SynthError(f"`D={D}` applies to none of these conditions: leave it out, or add D:{D} to them")
     spans = [condition for condition in conditions if condition.name in NAMED_SPANS]
-    if listener.span_option == "K" and options["K"] and len(spans) > 1:
+    if listener.span_option == "K" and options["K"] is not None and len(spans) > 1:
         raise SynthError(f"under {listener.name}, short and long differ in `K` alone: leave that out")
     return conditions
