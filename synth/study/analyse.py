@@ -12,13 +12,12 @@ from synth.errors import SynthError, check_range
 from synth.files import PathLike, atomic, check_free
 from synth.options import Force, Jobs, Option, Seed, public
 from synth.seeds import choose_seed, stream
-from synth.study.analysis.exclusions import MIN_DONE, Rules, screen
+from synth.study.analysis.exclusions import MIN_DONE, Rules, listeners_report, screen
 from synth.study.analysis.groups import read_groups
 from synth.study.analysis.output import Analysis, Destination
 from synth.study.analysis.population import DEFAULT_EFFECT, DEFAULT_SD, Population, effects_by_condition
 from synth.study.analysis.power import replications
 from synth.study.analysis.report import Report
-from synth.study.analysis.report_listeners import listeners_report
 from synth.study.analysis.report_power import power_report
 from synth.study.analysis.simulation import Cohort, check_size
 from synth.study.analysis.task import TaskAnalysis

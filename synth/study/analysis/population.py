@@ -62,7 +62,7 @@ def effects_by_condition(effect: Any, conditions: list[str], controls: Collectio
         raise SynthError("this study has no conditions; give `effect` one number")
     for name, size in effect.items():
         check_choice("the condition in `effect`", name, conditions)
-        check_range("`effect`", size, -0.5, 0.5)
+        check_range("`effect`", float(size), -0.5, 0.5)
     return {name: float(effect.get(name, 0)) for name in conditions}
 
 

@@ -12,7 +12,7 @@ from synth.study.analysis.report import Report
 from synth.study.analysis.task import TaskAnalysis
 from synth.study.definition import Study
 from synth.study.tasks.intonation.artificial import ArtificialIntonation
-from synth.study.tasks.intonation.predictions import pair_predictions
+from synth.study.tasks.intonation.distances import pair_predictions
 from synth.study.tasks.intonation.report import intonation_report
 from synth.study.tidy import StudyTables
 
