@@ -151,8 +151,9 @@ class Listener(ABC):
 
     def options(self) -> dict[str, Any]:
         """The options that differ from their defaults. What it learns goes in fields with ``repr=False``."""
-        values = ((field, getattr(self, field.name)) for field in fields(self) if field.repr)
-        return {field.name: value for field, value in values if not np.array_equal(value, field.default)}
+        defaults: dict[str, Any] = {field.name: field.default for field in fields(self) if field.repr}
+        changed = [name for name in defaults if not np.array_equal(getattr(self, name), defaults[name])]
+        return {name: getattr(self, name) for name in changed}
 
     def settings(self) -> dict[str, Any]:
         """The arguments with which ``generate`` chooses this listener again."""

@@ -78,6 +78,14 @@ def surprisal(
     >>> int(surprisal([60, 62, 64, 62, 60, 62, 64, 62, 80, 62], D=2).argmax())
     8
     """
+    # Gathering the options takes a fifth as long as a melody's surprisal, so the usual call skips it.
+    if (
+        priors is distribution is hazard is noise is memory is max_hypotheses is None
+        and fill is max_components is beta is min_variance is None
+        and model == DEFAULT_MODEL
+        and is_numbers(values)
+    ):
+        return drex.surprisal(values, D)
     options = {
         name: value
         for name, value in locals().items()

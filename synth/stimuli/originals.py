@@ -15,7 +15,7 @@ from synth.files import PathLike
 from synth.melody import Melody
 from synth.melody.corpus import Corpus, Melodies, load_corpus, load_melodies, load_melody
 from synth.melody.excerpts import excerpts
-from synth.melody.inputs import MelodyLike, is_pitch_list
+from synth.melody.inputs import MELODIES, MelodyLike, is_pitch_list
 from synth.melody.key import Key
 from synth.melody.named import definitions
 from synth.options import Option
@@ -66,19 +66,30 @@ def pitch_list(pitches: Floats) -> list[float]:
 
 
 def written_out(melody: Melody) -> MelodyLike:
-    """A melody that has no file or id, as settings hold it."""
-    if not (melody.timed or melody.key):
+    """A melody that has no file or id, as settings hold it. Its source is how a listener leaves it out."""
+    if not (melody.timed or melody.key) and melody.source == MELODIES.noun:
         return pitch_list(melody.pitches)
-    times = {"onsets": melody.onsets.tolist(), "durations": melody.durations.tolist()}
-    return times | {"pitches": pitch_list(melody.pitches), "signature": melody.key and astuple(melody.key)}
+    return {
+        "onsets": melody.onsets.tolist(),
+        "durations": melody.durations.tolist(),
+        "pitches": pitch_list(melody.pitches),
+        "source": melody.source,
+        "timed": melody.timed,
+        "signature": melody.key and astuple(melody.key),
+    }
+
+
+def _read_back(given: MelodyLike) -> MelodyLike:
+    """The melody that was :func:`written_out` in full. Anything else stays as it is."""
+    if not (isinstance(given, Mapping) and given.keys() >= {"source", "timed", "signature"}):
+        return given
+    key = Key.from_signature(*given["signature"]) if given["signature"] else None
+    return replace(load_melody(given), source=given["source"], timed=given["timed"], key=key)
 
 
 def as_melody(source: MelodyLike, part: int | str | None) -> Melody:
-    """As :func:`synth.load_melody`, with the key of one that was :func:`written_out`."""
-    melody = load_melody(source, part=part)
-    if isinstance(source, Mapping) and source.get("signature"):
-        return replace(melody, key=Key.from_signature(*source["signature"]))
-    return melody
+    """As :func:`synth.load_melody`, also for a melody in a record's settings."""
+    return load_melody(_read_back(source), part=part)
 
 
 def _as_corpus(corpus: CorpusLike, part: int | str | None, jobs: int | None) -> Corpus:
@@ -87,7 +98,7 @@ def _as_corpus(corpus: CorpusLike, part: int | str | None, jobs: int | None) -> 
     if isinstance(corpus, Corpus):
         pieces, failures = corpus.melodies, corpus.failures
     else:
-        pieces, failures = load_melodies(corpus, part=part, jobs=jobs)
+        pieces, failures = load_melodies(list(map(_read_back, corpus)), part=part, jobs=jobs)
     if not pieces:
         raise failures[0] if failures else SynthError("`corpus` holds no melody; give one that does")
     return Corpus("", Melodies(excerpt for piece in pieces for excerpt in excerpts(piece)), failures)

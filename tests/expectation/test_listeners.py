@@ -126,9 +126,10 @@ def test_a_report_predicts_each_feature_before_each_note_and_after_the_last(name
 
 
 def test_a_record_names_its_model_and_repeats(name):
-    (new,) = synth.generate(TUNE, model=name, length=4, K=2, seed=1)
+    (new,) = synth.generate(TUNE, model=name, corpus=CORPUS[:8], length=4, K=2, seed=1)
     assert new.model == name and new.gain_bits > 0
-    assert synth.generate(**json.loads(json.dumps(new.settings)))[0].pitches == new.pitches
+    (again,) = synth.generate(**json.loads(json.dumps(new.settings)))
+    assert (again.pitches, again.gain_bits) == (new.pitches, new.gain_bits)
 
 
 def test_a_new_listener_gives_surprisal(cli):
