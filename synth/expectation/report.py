@@ -121,7 +121,7 @@ class SurprisalReport(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, under the keys of the JSON output. It can serve as ``params``."""
-        series, predictions = self.series, self.predictions and [vars(each) for each in self.predictions]
+        series, predictions = self.series, [vars(each) for each in self.predictions or ()] or None
         asked = {"entropy": self.entropy, "predictions": predictions}
         return {
             "source": series.source,

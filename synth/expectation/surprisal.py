@@ -85,7 +85,7 @@ def surprisal(
         and model == DEFAULT_MODEL
         and is_numbers(values)
     ):
-        return drex.surprisal(values, D)
+        return drex.surprisal(values, D)  # type: ignore[arg-type]
     options = {
         name: value
         for name, value in locals().items()
