@@ -49,6 +49,7 @@ def inputs(tmp_path_factory):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_seeded_command(cli, inputs, monkeypatch, name):
     monkeypatch.chdir(inputs)
+    monkeypatch.setattr("synth.study.status.IDLE_S", 1e10)  # The listeners had only just been seen.
     places = differences(RELEASED[name], cli(*shlex.split(COMMANDS[name]), "--json").json)
     moved = [place for place in places if not re.fullmatch(INCIDENTAL, place)]
     assert [place for place in moved if not re.fullmatch(MOVED.get(name, ""), place)] == []
