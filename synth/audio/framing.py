@@ -54,6 +54,11 @@ def _matroska_element(head: bytes) -> int:
     return name + width + length if name <= 4 and width <= 8 else 0
 
 
+def _mp4_box(head: bytes) -> int:
+    length = int.from_bytes(head[:4])
+    return int.from_bytes(head[8:16]) if length == 1 else length
+
+
 def _is_filled_by(part_length: Callable[[bytes], int], handle: BinaryIO, size: int) -> bool:
     place = 0
     while place < size and (length := part_length(_bytes_at(handle, place, 27 + 255))):
@@ -73,6 +78,8 @@ def is_whole(handle: BinaryIO, size: int) -> bool:
     head, stated = _bytes_at(handle, 0, 28), 0
     if head[:4] in (b"OggS", b"\x1a\x45\xdf\xa3"):
         return _is_filled_by(_ogg_page if head[:4] == b"OggS" else _matroska_element, handle, size)
+    if head[4:8] == b"ftyp" and b"mvex" in _bytes_at(handle, 0, 4096):  # In fragments, with no index.
+        return _is_filled_by(_mp4_box, handle, size)
     if head[:4] in _CHUNKED:
         stated = _end_of_samples(handle, size, *_CHUNKED[head[:4]])
     elif head[:4] in _SIZED:

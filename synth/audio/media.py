@@ -13,6 +13,7 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 
 from synth.arrays import Floats
 from synth.errors import SynthError
@@ -34,7 +35,9 @@ def _opened(path: Path) -> Iterator[InputContainer]:
         with av.open(f"file:{path}", container_options=_OPTIONS, metadata_errors="ignore") as container:
             if not container.streams.audio:
                 raise SynthError(f"{path}: has no sound track; check the file")
-            if container.format.name == "mpegts" and all(container.size % size for size in _TS_PACKET_BYTES):
+            if container.format.name == "mpegts" and all(
+                path.stat().st_size % size for size in _TS_PACKET_BYTES
+            ):
                 raise EOFError
             if container.streams.audio[0].codec_context is None:
                 raise EOFError
@@ -70,34 +73,36 @@ class Survey:
     marks: dict[int | None, int]
 
 
+def _start_of_picture(container: InputContainer) -> float:
+    """In seconds; infinite where there is no picture but a cover."""
+    films = [video for video in container.streams.video if not video.disposition & Disposition.attached_pic]
+    return min((float((film.start_time or 0) * (film.time_base or 0)) for film in films), default=np.inf)
+
+
 def survey(path: Path) -> Survey:
     """Decode the first sound track, and keep only its size. A video's time starts with its picture."""
     with _opened(path) as container:
         stream, *others = container.streams.audio
         if others:
             log.warning(f"{path}: has {len(others) + 1} sound tracks, and only the first is read")
-        pictures = [
-            video for video in container.streams.video if video.average_rate and video.start_time is not None
-        ]
-        due = min((float(video.start_time * video.time_base) for video in pictures), default=np.inf)
+        due = _start_of_picture(container)
         marks: dict[int | None, int] = {}
         shapes, position, marked = set(), 0, 0
-        for frame, length in _decoded(container):  # noqa: B007
-            time = due if frame.pts is None else frame.time
+        for frame, length in _decoded(container):  # noqa: B007 (the last is needed below)
+            time = due if frame.time is None else frame.time
             gap = time - due
             shapes.add((len(frame.layout.channels), frame.rate))
             if len(shapes) > 1 or (marks and gap < -_JITTER_S):
                 raise EOFError
             skipped = round(gap * frame.rate) if gap > (_JITTER_S if marks else 0) else 0
             position += skipped
-            if frame.pts is not None and (
-                skipped or not marks or position - marked >= _MARK_EVERY_S * frame.rate
-            ):
+            needs_mark = skipped or not marks or position - marked >= _MARK_EVERY_S * frame.rate
+            if needs_mark and frame.pts is not None:
                 marks[frame.pts] = marked = position
             position, due = position + frame.samples, time + frame.samples / frame.rate
         if not marks:
             raise EOFError
-        if "mp4" in container.format.name:
+        if "mp4" in container.format.name and stream.time_base:
             if ((stream.start_time or 0) + (stream.duration or 0)) * stream.time_base > due + _JITTER_S:
                 raise EOFError
             if stream.frames and length:  # The rest of the last packet is the encoder's padding.
@@ -117,7 +122,8 @@ def _pieces(path: Path, found: Survey, start: int) -> Generator[tuple[int, Float
                 if position is None and run_up and found.marks.get(frame.pts, 0) > start - found.rate:
                     break
                 if (position := found.marks.get(frame.pts, position)) is not None:
-                    yield position, to_floats.resample(frame)[0].to_ndarray().reshape(-1, found.channels)
+                    samples = np.asarray(to_floats.resample(frame)[0].to_ndarray(), np.float64)
+                    yield position, samples.reshape(-1, found.channels)
                     position += frame.samples
             if position is not None:
                 return

@@ -18,6 +18,7 @@ from synth.melody.key import Key
 from synth.melody.melody import Melody
 from synth.options import Force, Jobs, Option, public
 from synth.parallel import divide
+from synth.pitches import NOTE_NAME
 from synth.results import Result, Results
 from synth.transcription.channels import channels_of
 from synth.transcription.notes import joined
@@ -130,7 +131,8 @@ def _aiming(key: str | None, melody: Any, monotone: bool) -> Callable[[Tracks, M
     if melody is not None:
         from synth.melody.corpus import load_melody
 
-        return partial(to_melody, melody=load_melody(melody))
+        is_one_note = isinstance(melody, str) and NOTE_NAME.fullmatch(melody)
+        return partial(to_melody, melody=load_melody([melody] if is_one_note else melody))
     return to_monotone if monotone else partial(to_scale, key=None if key is None else Key.parse(key))
 
 

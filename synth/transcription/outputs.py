@@ -73,7 +73,7 @@ def _ending(kind: str) -> str:
 def output_names(sources: Sequence[str]) -> dict[str, Path]:
     """Paths below the sources' common folder, which keep their extension only where that tells two apart."""
     paths = [Path(os.path.abspath(source)) for source in sources]  # noqa: PTH100
-    root = os.path.commonpath([path.parent for path in paths] or [os.curdir])
+    root = os.path.commonpath([path.parent for path in paths] or [Path()])
     stems = Counter(path.parent / path.stem.casefold() for path in paths)
     return {
         source: path.parent.relative_to(root)

@@ -31,11 +31,15 @@ KINDS = {
 }
 
 
-def encoded(path, codec, options=None, *, start=0, gap=0, tracks=1):
+def encoded(path, codec, options=None, *, start=0, gap=0, tracks=1, cover=False):
     with av.open(str(path), "w", options=options or {}) as container:
         # AAC may put random noise in place of a band, and that differs after a seek.
         settings = {"b": "128000"} | ({"aac_pns": "0", "aac_coder": "fast"} if codec == "aac" else {})
         streams = [container.add_stream(codec, RATE, options=settings) for _ in range(tracks)]
+        if cover:
+            still = container.add_stream("png", width=32, height=32)
+            still.pix_fmt, still.disposition = "rgb24", av.stream.Disposition.attached_pic
+            container.mux([*still.encode(av.VideoFrame(32, 32, "rgb24")), *still.encode()])
         if path.stem == "video":
             video = container.add_stream("mpeg4", 5, width=32, height=32)
             for index in range(35):
@@ -108,6 +112,19 @@ def test_sound_that_starts_late_or_drops_out_keeps_its_time(tmp_path):
     assert lag(broken, 4 * RATE) == pytest.approx(RATE, abs=RATE / 1000)  # WebM counts in milliseconds.
     assert not broken[round(2.1 * RATE) : 3 * RATE].any()
     np.testing.assert_allclose(read_sound(path, start_s=6.5).samples, broken[round(6.5 * RATE) :], atol=1e-4)
+
+
+def test_a_cover_is_not_taken_for_a_video(tmp_path):
+    assert lag(read_sound(encoded(tmp_path / "a.mp3", "libmp3lame", cover=True)).samples) == 0
+
+
+def test_a_lost_fragment_is_not_taken_for_the_end(tmp_path):
+    path = encoded(tmp_path / "a.mp4", *KINDS["browser.mp4"][:2])
+    data = path.read_bytes()
+    place = data.index(b"moof", len(data) // 2) - 4
+    path.write_bytes(data[:place] + bytes(8) + data[place + 8 :])
+    with pytest.raises(SynthError, match="cut short or damaged"):
+        read_sound(path)
 
 
 def test_a_second_track_or_none_is_mentioned(tmp_path, caplog):

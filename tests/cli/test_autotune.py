@@ -86,6 +86,7 @@ def test_refusals(cli, arguments, cause):
     [
         (["--key", "Bb major", "--amount", "1"], [50, 53, 55, 48]),
         (["--melody", "tune.txt"], [57, 52, 48, 55]),
+        (["--melody", "E3"], [52] * 4),
         (["--melody", "high.txt"], [52, 47, 52, 47]),
     ],
 )
