@@ -26,6 +26,7 @@ from synth.parallel import attempt, map_jobs
 #: Each model's class, or where to import it from when it is first wanted.
 LISTENERS: dict[str, "str | type[Listener]"] = {
     "drex": "synth.expectation.drex.listener:Drex",
+    "tonal": "synth.expectation.tonal:Tonal",
 }
 DEFAULT_MODEL = "drex"
 

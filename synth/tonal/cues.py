@@ -5,12 +5,13 @@ ends with the present note. Each note in it is a candidate to be heard again nex
 led up to it with what has led up to now.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from synth.arrays import Bools, Ints
 from synth.tonal.scales import LEAPS, RATIOS, SAME_TIME, Singles, leap_class, ratio_class
@@ -41,16 +42,20 @@ LIKENESS_SCALE = 1 / np.array(
 #: Sums the classes of leap into pitch classes.
 OCTAVES = (LEAPS[:, None] % 12 == np.arange(12)).astype(np.float32)
 
+_AGES = np.arange(WINDOW)[::-1]
+_LOG_AGES = np.rint(8 * np.log2(1 + _AGES))
+_DECAYED = [(1 - decay) * decay**_AGES for decay in DECAYS]
+
 # Times are counted in twelfths of a pulse, which holds triplets and semiquavers.
 _TICKS = 12
 _TICKS_OF_RATIO = np.append(np.rint(RATIOS * _TICKS), 0).astype(np.intp)
 _LENGTH_OF_RATIO = np.append(np.rint(2 * np.log2(RATIOS)).clip(-4, 6), 0).astype(np.int8)
+_ACCENT_OF_RATIO = np.append(_LENGTH_OF_RATIO[:-1] + 5, 0) / 8
 _LONGEST_LAG = WINDOW * _TICKS_OF_RATIO.max()
-_ON_PERIOD = sum(
-    (np.arange(_LONGEST_LAG + 1) % (period * _TICKS) == 0).astype(np.int8) << bit
-    for bit, period in enumerate(PERIODS)
+_PERIOD_BITS = (1 << np.arange(len(PERIODS), dtype=np.uint8))[:, None]
+_ON_PERIOD = np.packbits(
+    np.arange(_LONGEST_LAG + 1)[:, None] % (np.array(PERIODS) * _TICKS) == 0, -1, "little"
 )
-_PERIOD_BITS = np.arange(len(PERIODS), dtype=np.int8)[:, None]
 _ACCENT_PLACE = np.full(_LONGEST_LAG + 1, ACCENT_PULSES)
 _ACCENT_PLACE[_TICKS * np.arange(1, ACCENT_PULSES + 1)] = np.arange(ACCENT_PULSES)
 
@@ -83,53 +88,52 @@ class Cues:
     same_gap: Ints
 
 
-def tally(classes: Ints, weights: Singles, count: int) -> Singles:
+def tally(classes: Ints, weights: ArrayLike, count: int) -> Singles:
     """The weights summed into ``count`` classes along the last axis. Class ``count`` is dropped."""
     rows = classes.shape[:-1]
-    starts = (count + 1) * np.arange(np.prod(rows)).reshape(*rows, 1)
-    weights = np.broadcast_to(weights, classes.shape)
-    sums = np.bincount((classes + starts).ravel(), weights.ravel(), starts.size * (count + 1))
+    size = math.prod(rows) * (count + 1)
+    places = classes + np.arange(0, size, count + 1).reshape(*rows, 1)
+    each = np.empty(classes.shape)
+    each[...] = weights
+    sums = np.bincount(places.ravel(), each.ravel(), size)
     return sums.reshape(*rows, count + 1)[..., :count].astype(np.float32)
 
 
-def _windows(values: Singles, notes: int, width: int) -> Singles:
-    """For each of the last ``notes``, the ``width`` values that end with it."""
-    return sliding_window_view(values[:, -(notes + width - 1) :], width, axis=1)
+def _windows(values: Singles, notes: int) -> Singles:
+    """The window of each new note and of the ``MATCH`` - 1 before them, with one more note at its start."""
+    return sliding_window_view(values, WINDOW + 1, axis=1)[:, -(notes + MATCH - 1) :]
 
 
-def _pulse(gaps: Singles, notes: int) -> Singles:
-    """The lower median of the latest gaps."""
-    ordered = np.sort(_windows(gaps, notes, PULSE_NOTES), axis=-1)
-    known = np.isfinite(ordered[0]).sum(axis=-1)
-    return ordered[:, np.arange(notes), np.maximum(known - 1, 0) // 2]
+def _pulse(gaps: Singles, position: Ints) -> Singles:
+    """The lower median of the latest gaps. The note at ``position`` 0 has none."""
+    ordered = np.sort(gaps[..., -PULSE_NOTES:], axis=-1)
+    known = np.minimum(position, PULSE_NOTES)
+    return ordered[:, np.arange(len(position)), np.maximum(known - 1, 0) // 2]
 
 
 def _held(line: Line, notes: int) -> tuple[Singles, Ints]:
     """Each note's length as if it were legato, and how many notes before it shared one articulation."""
     filled = np.minimum(line.lengths[:, :-1] - line.gaps[:, 1:], 0)
-    recent = _windows(filled, notes, ARTICULATION_NOTES)
-    articulation = np.fmax.reduce(recent, axis=-1)
-    agreeing = (articulation[..., None] - recent < SAME_TIME).sum(axis=-1)
+    recent = np.array([filled[:, HISTORY - 1 - back :][:, :notes] for back in range(ARTICULATION_NOTES)])
+    articulation = np.fmax.reduce(recent)
+    agreeing = (articulation - recent < SAME_TIME).sum(axis=0)
     return line.lengths[:, -notes:] - articulation, agreeing
 
 
-def _matches(line: Line, leaps: Singles, notes: int, width: int) -> list[NDArray[np.int8]]:
+def _matches(steps: Singles, leaps: Singles, gaps: Singles, width: int) -> list[NDArray[np.int8]]:
     """How well the notes up to now match those before each earlier note, in pitch, leap, contour and rhythm.
 
     For each of the four: whether the last note matches, the log of the unbroken run of matches, and the
     number of matches in the last 4 and the last ``MATCH``.
     """
-    rows = notes + MATCH - 1
-
-    def differences(values: Singles) -> Singles:
-        return np.abs(_windows(values[:, :-1], rows, width) - values[:, -rows:, None])
-
-    leap_differences = differences(leaps)
+    notes = steps.shape[1] - MATCH + 1
+    before, now = np.s_[..., -width - 1 : -1], np.s_[..., -1:]
+    leap_differences = np.abs(leaps[before] - leaps[now])
     kinds = [
-        differences(line.steps) == 0,
+        steps[before] == steps[now],
         leap_differences == 0,
         leap_differences <= 1,
-        differences(line.gaps) < SAME_TIME,
+        np.abs(gaps[before] - gaps[now]) < SAME_TIME,
     ]
     counts = {1: np.stack(kinds, axis=2).view(np.int8)}
     for span in (1, 2, 4, 8):
@@ -139,60 +143,63 @@ def _matches(line: Line, leaps: Singles, notes: int, width: int) -> list[NDArray
     return [counts[1], run, counts[4], counts[MATCH]]
 
 
-def _histograms(same_pitch: Ints, ages: Ints) -> list[Singles]:
-    """Decaying histograms of pitch and of pitch class, relative to the present note."""
-    weights = [(1 - decay) * decay**ages for decay in DECAYS]
-    pitches = [tally(same_pitch, weight, len(LEAPS)) for weight in weights]
-    return [2 * np.sqrt(histogram) for histogram in (*pitches, *(counts @ OCTAVES for counts in pitches))]
+def _symbols(steps: Singles, leaps: Singles, gaps: Singles, pulse: Singles, position: Ints) -> Ints:
+    """The last few pitches and gaps relative to the present, the first pitch, and the count of notes."""
+    step, gap = steps[..., -1:], gaps[..., -1:]
+    # Steps count from the first note, which is forgotten once it leaves the window.
+    to_first = np.where(position[:, None] < WINDOW, -step, np.nan)
+    pitches = np.concatenate([steps[..., -6:-1] - step, leaps[..., -2:-1], to_first], axis=-1)
+    times = np.concatenate([gaps[..., -3:-1] - gap, gaps[..., -2:] - pulse[..., None]], axis=-1)
+    counted = np.full(step.shape, np.minimum(position, COUNTED)[:, None])
+    return np.concatenate([leap_class(pitches), ratio_class(times), counted], axis=-1)
+
+
+def _profile(same_pitch: Ints, in_pulses: Ints, lags: Ints) -> Singles:
+    """Decaying histograms of pitch and pitch class, and the length of the note each whole pulse ago."""
+    pitches = [tally(same_pitch, weights[-lags.shape[-1] :], len(LEAPS)) for weights in _DECAYED]
+    histograms = np.concatenate([*pitches, *(counts @ OCTAVES for counts in pitches)], axis=-1)
+    accents = tally(_ACCENT_PLACE.take(lags), _ACCENT_OF_RATIO.take(in_pulses), ACCENT_PULSES)
+    return np.concatenate([2 * np.sqrt(histograms), accents], axis=-1)
+
+
+def _timing(in_pulses: Ints, lags: Ints, as_held: Bools) -> NDArray[np.int8]:
+    """Of each earlier note: the periods that fit the time since, its age, and the lengths around it."""
+    melodies, notes, width = lags.shape
+    cues = np.zeros((melodies, notes, len(PERIODS) + 4, width), np.int8)
+    cues[:, :, :-4] = (_ON_PERIOD.take(lags)[:, :, None] & _PERIOD_BITS) > 0
+    cues[:, :, -4] = _LOG_AGES[-width:]
+    cues[:, :, -3] = length_before = _LENGTH_OF_RATIO.take(in_pulses)
+    cues[:, :, -2, :-1] = length_before[..., 1:]
+    cues[:, :, -1] = as_held
+    return cues
 
 
 def cues_of(line: Line, heard: int) -> Cues:
     """The cues at each note of ``line`` after its history. ``heard`` notes came before the first of them."""
     notes = line.steps.shape[1] - HISTORY
-    width = min(WINDOW, heard + notes)
     position = heard + np.arange(notes)
-    ages = np.arange(width)[::-1]
-    leaps = line.steps[:, 1:] - line.steps[:, :-1]
-    step, gap = line.steps[:, -notes:, None], line.gaps[:, -notes:, None]
+    width = min(WINDOW, heard + notes)
+    series = line.steps, line.steps[:, 1:] - line.steps[:, :-1], line.gaps
+    windows = [_windows(values, notes) for values in series]
+    steps, leaps, gaps = (values[:, -notes:] for values in windows)
+    earlier_gaps, gap = gaps[..., -width:], gaps[..., -1]
 
-    same_pitch = leap_class(_windows(line.steps, notes, width) - step)
-    earlier_gaps = _windows(line.gaps, notes, width)
-    pulse = _pulse(line.gaps, notes)
+    pulse = _pulse(gaps, position)
     in_pulses = ratio_class(earlier_gaps - pulse[..., None])
-    lags = _TICKS_OF_RATIO.take(in_pulses[..., ::-1]).cumsum(axis=-1)[..., ::-1]
-    length_before = _LENGTH_OF_RATIO.take(in_pulses)
-    own_length = np.zeros_like(length_before)
-    own_length[..., :-1] = length_before[..., 1:]
-    accents = tally(_ACCENT_PLACE.take(lags), (in_pulses < len(RATIOS)) * (length_before + 5), ACCENT_PULSES)
+    # The ticks from the note before each earlier one to the present note.
+    lags = np.empty_like(in_pulses)
+    _TICKS_OF_RATIO.take(in_pulses)[..., ::-1].cumsum(axis=-1, out=lags[..., ::-1])
     held, agreeing = _held(line, notes)
-
-    latest_steps, latest_gaps = _windows(line.steps, notes, 6), _windows(line.gaps, notes, 3)
-    latest_leaps = _windows(leaps, notes, 2)
-    # Steps count from the first note, which is forgotten once it leaves the window.
-    to_first = np.where(position[:, None] < WINDOW, -step, np.nan)
-    pitch_symbols = [latest_steps[..., :-1] - step, latest_leaps[..., :1], to_first]
-    time_symbols = [latest_gaps[..., :-1] - gap, latest_gaps[..., 1:] - pulse[..., None]]
-    counted = np.broadcast_to(np.minimum(position, COUNTED)[:, None], step.shape)
-    symbols = [
-        leap_class(np.concatenate(pitch_symbols, -1)),
-        ratio_class(np.concatenate(time_symbols, -1)),
-        counted,
-    ]
-
-    others = [
-        np.broadcast_to(np.rint(8 * np.log2(1 + ages)).astype(np.int8), lags.shape),
-        length_before,
-        own_length,
-        (np.abs(earlier_gaps - held[..., None]) < SAME_TIME).view(np.int8),
-    ]
-    periods = (_ON_PERIOD.take(lags)[:, :, None] >> _PERIOD_BITS) & 1
+    as_held = np.abs(earlier_gaps - held[..., None]) < SAME_TIME
+    same_pitch = leap_class(steps[..., -width:] - steps[..., -1:])
+    matches = _matches(windows[0], windows[1], windows[2], width)
     return Cues(
-        symbols=np.concatenate(symbols, axis=-1),
-        profile=np.concatenate([*_histograms(same_pitch, ages), accents / 8], axis=-1),
-        held=np.stack([ratio_class(held - gap[..., 0]), ratio_class(held - pulse), agreeing], axis=-1),
-        likeness=np.concatenate([*_matches(line, leaps, notes, width), periods, np.stack(others, 2)], axis=2),
-        exists=ages <= position[:, None],
+        symbols=_symbols(steps, leaps, gaps, pulse, position),
+        profile=_profile(same_pitch, in_pulses, lags),
+        held=np.stack([ratio_class(held - gap), ratio_class(held - pulse), agreeing], axis=-1),
+        likeness=np.concatenate([*matches, _timing(in_pulses, lags, as_held)], axis=2),
+        exists=_AGES[-width:] <= position[:, None],
         same_pitch=same_pitch,
-        same_leap=_windows(leap_class(leaps), notes, width),
-        same_gap=ratio_class(earlier_gaps - gap),
+        same_leap=leap_class(leaps[..., -width:]),
+        same_gap=ratio_class(earlier_gaps - gap[..., None]),
     )

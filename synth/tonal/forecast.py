@@ -90,7 +90,7 @@ class Forecast(NamedTuple):
     @staticmethod
     def _bits(log_shares: Singles, classes: Ints) -> Floats:
         """The class past the last arises only where there is no prediction, and the shares are NaN."""
-        several = classes.reshape(*log_shares.shape[:-1], -1).clip(max=log_shares.shape[-1] - 1)
+        several = np.minimum(classes.reshape(*log_shares.shape[:-1], -1), log_shares.shape[-1] - 1)
         return np.take_along_axis(log_shares, several, axis=-1).reshape(classes.shape) / -np.log(2)
 
     @staticmethod

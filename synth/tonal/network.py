@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from synth.arrays import Ints
 from synth.tonal.cues import HELD, LIKENESS_SCALE, OCTAVES, SYMBOLS, WINDOW, Cues, tally
@@ -67,7 +68,7 @@ def _embedded(weights: Weights, name: str, rows: Ints) -> Singles:
 
 
 def _normalised(values: Singles) -> Singles:
-    centred = values - values.mean(axis=-1, keepdims=True)
+    centred = values - values.sum(axis=-1, keepdims=True) / values.shape[-1]
     variance = np.vecdot(centred, centred) / values.shape[-1]
     return centred / np.sqrt(variance + 1e-5)[..., None]
 
@@ -77,15 +78,16 @@ def _log_softmax(logits: Singles) -> Singles:
     return logits - np.log(np.exp(logits).sum(axis=-1, keepdims=True))
 
 
-def _recur(keep: Singles, new: Singles, before: Singles) -> Singles:
-    """memory[t] = keep[t] * memory[t - 1] + new[t], for a run of notes that doubles at each pass."""
-    new[:, 0] += keep[:, 0] * before
-    span = 1
-    while span < new.shape[1]:
-        new[:, span:] += keep[:, span:] * new[:, :-span]
+def _recur(keep: Singles, new: Singles) -> Singles:
+    """memory[t] = keep[t] * memory[t - 1] + new[t], written over ``new``.
+
+    Each pair of notes is one step of a recurrence half as long, which gives every second memory.
+    """
+    if new.shape[1] > 1:
+        new[:, 1::2] += keep[:, 1::2] * new[:, :-1:2]
         # The floor keeps products from becoming subnormal numbers, which are slow.
-        keep[:, span:] = np.maximum(keep[:, span:] * keep[:, :-span], 1e-15)
-        span *= 2
+        _recur(np.maximum(keep[:, 1::2] * keep[:, :-1:2], 1e-15), new[:, 1::2])
+        new[:, 2::2] += keep[:, 2::2] * new[:, 1:-1:2]
     return new
 
 
@@ -97,12 +99,22 @@ def _summarise(weights: Weights, cues: Cues, units: Singles) -> tuple[Singles, S
     after = np.empty_like(units)
     for layer in range(units.shape[1]):
         gates = _linear(weights, f"gates.{layer}", _normalised(stream))
-        keep = 0.5 + 0.5 * np.tanh(gates[..., :size])
+        keep = (1 + np.tanh(gates[..., :size])) * np.float32(0.5)
         new, show = gates[..., size : 2 * size], np.maximum(gates[..., 2 * size :], 0)
-        memory = _recur(keep, (1 - keep) * new, units[:, layer])
+        added = (1 - keep) * new
+        added[:, 0] += keep[:, 0] * units[:, layer]
+        memory = _recur(keep, added)
         after[:, layer] = memory[:, -1]
         stream += _linear(weights, f"mix.{layer}", (memory + new) * show)
     return _normalised(stream), after
+
+
+def _add_likeness(scores: Singles, trust: Singles, likeness: NDArray[np.int8]) -> None:
+    """Add each head's weighted sum of the cues, for few enough notes at a time to stay in the cache."""
+    scores, trust, likeness = (values.reshape(-1, *values.shape[2:]) for values in (scores, trust, likeness))
+    for first in range(0, len(scores), 32):
+        some = slice(first, first + 32)
+        scores[some] += trust[some] @ likeness[some].astype(np.float32)
 
 
 def _attend(queries: Singles, keys: Singles, cues: Cues) -> Singles:
@@ -110,12 +122,14 @@ def _attend(queries: Singles, keys: Singles, cues: Cues) -> Singles:
     none, content, trust = queries[..., :1], queries[..., 1 : 1 + KEY], queries[..., 1 + KEY :]
     notes, width = cues.exists.shape
     earlier_keys = sliding_window_view(keys[..., -(notes + width - 1) :], width, axis=-1).swapaxes(1, 2)
-    scores = (trust * LIKENESS_SCALE) @ cues.likeness.astype(np.float32)
-    scores += content @ earlier_keys
+    scores = np.ascontiguousarray(content @ earlier_keys)
+    _add_likeness(scores, trust * LIKENESS_SCALE, cues.likeness)
     scores += np.where(cues.exists, np.float32(0), np.float32(-np.inf))[:, None]
     highest = np.maximum(scores.max(axis=-1, keepdims=True), none)
-    shares = np.exp(scores - highest)
-    return shares / (shares.sum(axis=-1, keepdims=True) + np.exp(none - highest))
+    scores -= highest
+    shares = np.exp(scores, out=scores)
+    shares /= shares.sum(axis=-1, keepdims=True) + np.exp(none - highest)
+    return shares
 
 
 def _leaps(weights: Weights, summary: Singles, attention: Singles, cues: Cues) -> Singles:

@@ -25,7 +25,7 @@ UNKNOWN = len(RATIOS)
 SAME_TIME = float(np.log2(_LONGER[0]) / 2)
 
 # Classes are looked up on a grid of log2 ratios, which is many times as fast as a search.
-_GRID_STEPS, _GRID_END = 256, 6
+_GRID_STEPS, _GRID_END = 256, 6.0
 _GRID = np.arange(-_GRID_END * _GRID_STEPS, _GRID_END * _GRID_STEPS + 1) / _GRID_STEPS
 _CLASSES = np.append(np.abs(_GRID[:, None] - np.log2(RATIOS)).argmin(axis=1), UNKNOWN)
 
@@ -37,13 +37,14 @@ _HALF = 0.5 + 1e-5
 
 def ratio_class(log_ratios: Floats | Singles) -> Ints:
     """The index in ``RATIOS`` of each log2 ratio, or ``UNKNOWN`` for NaN."""
-    places = (np.clip(log_ratios, -_GRID_END, _GRID_END) + _GRID_END) * _GRID_STEPS + 0.5
+    places = log_ratios.clip(-_GRID_END, _GRID_END) * np.float32(_GRID_STEPS)
+    places += _GRID_END * _GRID_STEPS + 0.5
     return _CLASSES.take(np.fmin(places, len(_GRID)).astype(np.intp))
 
 
 def leap_class(leaps: Floats | Singles) -> Ints:
     """The index in ``LEAPS`` of each whole number of semitones, or one past the last for NaN."""
-    return np.fmin(np.clip(leaps, -REACH, REACH) + REACH, len(LEAPS)).astype(np.intp)
+    return np.fmin(leaps.clip(-float(REACH), float(REACH)) + REACH, len(LEAPS)).astype(np.intp)
 
 
 def semitones(distances: Floats) -> Floats:

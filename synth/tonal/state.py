@@ -14,7 +14,7 @@ from synth.tonal.network import Memory, Weights, empty_memory, predict, shipped_
 from synth.tonal.scales import follow_tuning
 
 #: Notes are heard about this many at a time, which keeps the arrays in the processor's cache.
-_BLOCK = 192
+_BLOCK = 400
 #: Single precision holds whole numbers exactly up to here, so steps stop at it.
 _FARTHEST = 2.0**22
 
@@ -70,6 +70,14 @@ class State:
             state, _ = state._advance(block)
         return state
 
+    def follow(
+        self, pitches: ArrayLike, onsets: ArrayLike | None = None, durations: ArrayLike | None = None
+    ) -> tuple["State", Scores]:
+        """What ``hear_all`` and ``score`` give, for the price of one."""
+        notes = self._notes(pitches, onsets, durations)
+        state, scores = self._for(notes.shape[1])._follow(notes)
+        return state, _shaped_like(pitches, scores)
+
     def forecasts(
         self, pitches: ArrayLike, onsets: ArrayLike | None = None, durations: ArrayLike | None = None
     ) -> Forecast:
@@ -91,24 +99,22 @@ class State:
         rows = np.broadcast_to(np.arange(len(self)), count)
         scores = np.empty((len(Scores._fields), count, length))
         together = max(_BLOCK // max(length - 1, 1), 1)
-        for first in range(0, count, together):
+        for first in range(0, count if length else 0, together):
             some = slice(first, first + together)
-            self.take(rows[some])._score_into(scores[:, some], notes[:, some])
-        return Scores(*(scores[:, 0] if np.ndim(pitches) < 2 and count == 1 else scores))
+            # The last note is scored without being heard, which saves most of the work on short fragments.
+            state, scores[:, some, :-1] = self.take(rows[some])._follow(notes[:, some, :-1])
+            scores[:, some, -1] = state.forecast.scores(notes[0, some, -1], notes[1, some, -1] - state.onset)
+        return _shaped_like(pitches, scores)
 
-    def _score_into(self, scores: Floats, notes: Floats) -> None:
-        state, done = self, 0
-        gaps = np.diff(notes[1], prepend=self.onset[:, None])
+    def _follow(self, notes: Floats) -> tuple["State", Floats]:
+        """The state after the notes, and their scores as score × melody × note."""
+        state, scores = self, [np.empty((len(Scores._fields), len(self), 0))]
         for block in _blocks(notes):
-            span = slice(done, done := done + block.shape[2])
-            parts = [state._forecast_as_column()]
-            # Nothing here depends on the very last note having been heard.
-            needed = block if done < notes.shape[2] else block[..., :-1]
-            if needed.size:
-                state, after = state._advance(needed)
-                parts.append(after)
-            before = Forecast._make(values[:, : block.shape[2]] for values in _joined(parts))
-            scores[..., span] = before.scores(block[0], gaps[:, span])
+            first = state._forecast_as_column()
+            state, after = state._advance(block)
+            before = Forecast._make(values[:, :-1] for values in _joined([first, after]))
+            scores.append(np.array(before.scores(block[0], after.gap)))
+        return state, np.concatenate(scores, axis=-1)
 
     def _notes(self, pitches: ArrayLike, onsets: ArrayLike | None, durations: ArrayLike | None) -> Floats:
         """Pitches, onsets and durations as one checked array: 3 × melody × note."""
@@ -168,8 +174,13 @@ class State:
 
 def _blocks(notes: Floats) -> Iterator[Floats]:
     _, count, length = notes.shape
-    size = max(_BLOCK // max(count, 1), 1) + 1
+    size = max(_BLOCK // max(count, 1), 1)
     return (notes[..., first : first + size] for first in range(0, length if count else 0, size))
+
+
+def _shaped_like(pitches: ArrayLike, scores: Floats) -> Scores:
+    """Flat for one melody that was given as a flat list."""
+    return Scores(*(scores[:, 0] if np.ndim(pitches) < 2 and scores.shape[1] == 1 else scores))
 
 
 def _joined(parts: Sequence[Forecast]) -> Forecast:

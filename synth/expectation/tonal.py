@@ -1,0 +1,98 @@
+"""The tonal model as a listener."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from synth import tonal
+from synth.arrays import Floats
+from synth.expectation.inputs import Batch, Series
+from synth.expectation.listener import Hearing, Listener
+from synth.expectation.report import Prediction, SurprisalReport
+from synth.melody import Melody
+from synth.tonal.scales import ratio_class
+
+#: With nothing to measure from, every value of a feature is as likely as any other.
+_IGNORANCE = {"pitch": np.log2(len(tonal.MIDI_PITCHES)), "ioi": np.log2(len(tonal.RATIOS))}
+
+
+@dataclass(frozen=True, eq=False)
+class RatioPrediction(Prediction):
+    """Its ``values`` are multiples of ``unit_s``, the last time between onsets, or NaN before one."""
+
+    unit_s: Floats
+
+    def surprisal(self, actual: Floats) -> Floats:
+        """Row by row, that of the ``actual`` seconds."""
+        ratios = np.nan_to_num(actual / self.unit_s[: len(actual)], nan=1.0)
+        shares = self.probabilities[np.arange(len(actual)), ratio_class(np.log2(ratios))]
+        return np.where(np.isnan(actual), np.nan, -np.log2(shares))
+
+
+def _prediction(forecast: tonal.Forecast, feature: str) -> Prediction:
+    """That of the first melody."""
+    if feature == "pitch":
+        return Prediction(tonal.MIDI_PITCHES.astype(float), _or_even(forecast.pitch_probabilities()[0]))
+    return RatioPrediction(tonal.RATIOS, _or_even(forecast.time_probabilities()[0]), forecast.gap[0])
+
+
+def _or_even(shares: Floats) -> Floats:
+    return np.nan_to_num(shares, nan=1 / shares.shape[-1])
+
+
+@dataclass
+class TonalHearing(Hearing):
+    """The notes take their times from ``melody``, and go on evenly past its end."""
+
+    melody: Melody
+    state: tonal.State
+
+    def hear(self, pitches: Floats) -> Floats:
+        self.state, scores = self.state.follow(pitches, *self._times(len(pitches)))
+        return np.nan_to_num(scores.pitch_surprisal, nan=_IGNORANCE["pitch"])
+
+    def predict(self, feature: str = "pitch") -> Prediction:
+        return _prediction(self.state.forecast, feature)
+
+    def copy(self) -> Self:
+        return replace(self)
+
+    def score(self, continuations: Floats) -> Floats:
+        scores = self.state.score(continuations, *self._times(continuations.shape[1]))
+        return np.nan_to_num(scores.pitch_surprisal, nan=_IGNORANCE["pitch"]).sum(axis=1)
+
+    def _times(self, count: int) -> tuple[Floats, Floats]:
+        """The onsets and durations of the next notes."""
+        notes = self.state.heard + np.arange(count)
+        written = np.minimum(notes, len(self.melody) - 1)
+        durations = self.melody.durations[written]
+        return self.melody.onsets[written] + (notes - written) * durations, durations
+
+
+@dataclass(frozen=True, eq=False)
+class Tonal(Listener):
+    """A network trained on folk and classical melodies. It has no options, and needs no key or corpus."""
+
+    name = "tonal"
+    features = ("pitch", "ioi")
+
+    def start(self, melody: Melody, opening: int) -> Hearing:
+        return TonalHearing(melody, tonal.start())
+
+    def report(self, series: Series, batch: Batch) -> SurprisalReport:
+        assert series.melody is not None
+        notes = series.melody.pitches, series.melody.onsets, series.melody.durations
+        scores = tonal.score(*notes)
+        bits = {
+            "pitch": (scores.pitch_surprisal, scores.pitch_entropy),
+            "ioi": (scores.time_surprisal, scores.time_entropy),
+        }
+        columns = [np.nan_to_num(bits[name], nan=_IGNORANCE[name]) for name in series.features]
+        surprisal, entropy = np.stack(columns, axis=-1)
+        surprisal[np.isnan(series.values)] = np.nan
+        report = SurprisalReport(series, self.name, {}, surprisal, entropy if batch.entropy else None)
+        if not batch.predictions:
+            return report
+        forecasts = tonal.start().forecasts(*notes)
+        return replace(report, predictions=[_prediction(forecasts, name) for name in series.features])
