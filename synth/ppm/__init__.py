@@ -1,0 +1,10 @@
+"""Prediction by partial matching over multiple viewpoints, as IDyOM 1.7 (Pearce, 2005) computes it.
+
+Events in, numbers out: pitches are whole MIDI numbers, and times whole 24ths of a quarter note.
+"""
+
+from synth.ppm.events import ATTRIBUTES, Events, alphabets_of
+from synth.ppm.model import Model, Prediction, State
+from synth.ppm.settings import Settings, Smoothing
+
+__all__ = ["ATTRIBUTES", "Events", "Model", "Prediction", "Settings", "Smoothing", "State", "alphabets_of"]
