@@ -27,6 +27,7 @@ from synth.parallel import attempt, map_jobs
 LISTENERS: dict[str, "str | type[Listener]"] = {
     "drex": "synth.expectation.drex.listener:Drex",
     "tonal": "synth.expectation.tonal:Tonal",
+    "ppm": "synth.expectation.ppm.listener:Ppm",
 }
 DEFAULT_MODEL = "drex"
 

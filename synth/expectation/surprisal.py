@@ -14,6 +14,7 @@ from synth.drex.priors import Priors
 from synth.errors import BatchError, SynthError, check_choice, check_range
 from synth.expectation.inputs import Batch, Reader, Series, entries_of, is_numbers
 from synth.expectation.listener import DEFAULT_MODEL, ModelChoice, listener_for
+from synth.expectation.ppm import options as ppm
 from synth.expectation.report import FORMATS, SurprisalReports
 from synth.files import PathLike, check_free, check_not_input
 from synth.inputs import only_inputs
@@ -142,10 +143,17 @@ def surprisal_reports(
     max_components: MaxComponents = None,
     beta: Beta = None,
     min_variance: MinVariance = None,
+    viewpoints: ppm.Viewpoints = None,
+    store: ppm.Store = None,
+    escape: ppm.Escape = None,
+    order_bound: ppm.OrderBound = None,
+    update_exclusion: ppm.UpdateExclusion = None,
+    alphabet: ppm.Alphabet = None,
+    key: ppm.Tonality = None,
     prior: Annotated[
         Any,
         Option(
-            "What to learn from. Default: a folder's other melodies, or else the own first half.",
+            "What to learn from. Default: a folder's others, or else the own first half (ppm: chorales).",
             "self|SOURCE",
         ),
     ] = None,
@@ -187,6 +195,13 @@ def surprisal_reports(
         max_components=max_components,
         beta=beta,
         min_variance=min_variance,
+        viewpoints=viewpoints,
+        store=store,
+        escape=escape,
+        order_bound=order_bound,
+        update_exclusion=update_exclusion,
+        alphabet=alphabet,
+        key=key,
         prior_length=prior_length,
         params=params,
         beliefs=beliefs,

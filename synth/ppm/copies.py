@@ -1,4 +1,4 @@
-"""Which melodies of a corpus are a given melody over again, and so must not train the store that predicts it."""
+"""Which melodies of a corpus are a given melody over again, and so must not train its store."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _HASH_BASE = 1_000_003
 class Copies:
     """Finds the melodies of ``corpus`` that equal a melody, hold the whole of it, or are wholly held in it.
 
-    They are compared in pitch and, if ``target`` is a time, in that too. A search does not grow with the corpus.
+    They are compared in pitch and, if ``target`` is a time, in that too. They are found through an index.
     """
 
     def __init__(self, corpus: Sequence[Events], target: int) -> None:

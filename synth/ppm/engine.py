@@ -31,7 +31,7 @@ def _borrow(stores: Stores, tables: Tables) -> tuple[Stores, Tables]:
 
 @kernel
 def train(stores: Stores, tables: Tables, melodies: Packed, change: int) -> None:
-    """Add ``melodies`` to the long-term stores, each with its end mark; or take them away if ``change`` is -1."""
+    """Add ``melodies`` to the long-term stores, with their end marks. A ``change`` of -1 takes them away."""
     stores, tables = _borrow(stores, tables)
     for viewpoint in range(len(tables.layout)):
         for melody in range(len(melodies.tonics)):

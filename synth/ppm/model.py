@@ -100,7 +100,7 @@ class Model:
         return places
 
     def run(self, state: "State", continuations: Ints) -> Prediction:
-        """The bits of each continuation's notes, given as :meth:`places`, and the distributions of the last."""
+        """The bits of each continuation, given as :meth:`places`, and the distributions of the last."""
         count, steps, _ = continuations.shape
         notes = np.concatenate([state.heard, np.zeros((steps, len(ATTRIBUTES)), np.int64)])
         scores = Prediction(*np.empty((2, count, steps)), np.empty((steps, len(self.alphabet))))  # type: ignore[call-arg]

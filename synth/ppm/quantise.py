@@ -93,7 +93,7 @@ def _times(melody: Melody) -> tuple[Ints, Ints]:
 
 
 def quantise(melody: Melody, attributes: Collection[int] = (PITCH, BIOI, DUR)) -> Ints:
-    """The melody as note × ``ATTRIBUTES``. With no rhythm, or no time in ``attributes``, notes are quarters."""
+    """The melody as note × ``ATTRIBUTES``. With no rhythm, or none in ``attributes``, all are quarters."""
     notes = np.full((len(melody), len(ATTRIBUTES)), QUARTER)
     notes[:, PITCH] = nearest(melody.pitches)
     notes[:1, BIOI] = 0

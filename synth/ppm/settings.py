@@ -62,6 +62,10 @@ class Settings:
         return sorted({attribute for each in self.viewpoints for attribute in each.attributes})
 
     @property
+    def needs_key(self) -> bool:
+        return any(each.needs_key for each in self.viewpoints)
+
+    @property
     def long_term(self) -> bool:
         return self.store != "stm"
 

@@ -182,7 +182,7 @@ def learn(stores: Stores, whole: int, symbol: int, change: int) -> int:
 
 @inner
 def follow(rows: NDArray[np.int32], node: int, length: int, symbol: int) -> tuple[int, int]:
-    """The node and length of the longest known context after ``symbol``, from those before. Learns nothing."""
+    """The node and length of the longest known context after ``symbol``, which is not learned."""
     while True:
         edge = _find(rows, node, symbol)[0]
         if edge != NONE:

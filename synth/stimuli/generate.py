@@ -9,7 +9,8 @@ from typing import Annotated, Any
 from synth.audio.instruments import program_of
 from synth.audio.render import Instrument, SampleRate, SoundFont, check_playable
 from synth.errors import SynthError
-from synth.expectation.listener import DEFAULT_MODEL, ModelChoice, Span
+from synth.expectation.listener import DEFAULT_MODEL, ModelChoice, Span, listener_for
+from synth.expectation.ppm import options as ppm
 from synth.files import PathLike, check_folder
 from synth.melody import Melody
 from synth.melody.corpus import DEFAULT_CORPUS
@@ -137,6 +138,12 @@ def generate(
     D: Annotated[
         Span | None, Option("D-REX's orders: short, the default, is 1-3, and long 8-10.", "short|long|N|A-B")
     ] = None,
+    viewpoints: ppm.Viewpoints = None,
+    store: ppm.Store = None,
+    escape: ppm.Escape = None,
+    order_bound: ppm.OrderBound = None,
+    update_exclusion: ppm.UpdateExclusion = None,
+    alphabet: ppm.Alphabet = None,
     corpus: CorpusChoice = DEFAULT_CORPUS,
     part: Part = None,
     all: Annotated[bool, Option("Continue every melody of the corpus, or excerpt of `melody`.")] = False,
@@ -182,12 +189,13 @@ def generate(
     >>> new.pitches[: new.onset] == new.original[: new.onset], new.gain_bits > 1
     (True, True)
     """
+    of_model = {name: value for name, value in locals().items() if name in ppm.SEARCH_OPTIONS}
     options = {name: value for name, value in locals().items() if name in RECIPE_OPTIONS}
     # A record's settings come without a version number. They all name `avoid`, and later ones `transpose`.
     of_version_1 = avoid is not None and transpose is None
     if of_version_1:
         options |= IMPLIED_BY_VERSION_1
-    recipe = recipe_for(model, D=D, **options)
+    recipe = recipe_for(listener_for(model, **of_model), D=D, **options)
     timing, seed = Timing(notes_per_second, keep_rhythm), choose_seed(seed)
     program_of(instrument)
     if out is not None:

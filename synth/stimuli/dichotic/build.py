@@ -12,6 +12,7 @@ from synth.audio.instruments import program_of
 from synth.audio.render import SampleRate, SoundFont
 from synth.errors import BatchError, SynthError, check_range
 from synth.expectation.listener import DEFAULT_MODEL, ModelChoice, Span, listener_for
+from synth.expectation.ppm import options as ppm
 from synth.files import PathLike, check_folder, write_bytes, write_text
 from synth.melody import Melody
 from synth.melody.corpus import DEFAULT_CORPUS
@@ -118,6 +119,12 @@ def dichotic(
         ),
     ] = None,
     model: ModelChoice = DEFAULT_MODEL,
+    viewpoints: ppm.Viewpoints = None,
+    store: ppm.Store = None,
+    escape: ppm.Escape = None,
+    order_bound: ppm.OrderBound = None,
+    update_exclusion: ppm.UpdateExclusion = None,
+    alphabet: ppm.Alphabet = None,
     corpus: CorpusChoice = DEFAULT_CORPUS,
     melody: Annotated[MelodyLike, Option("Make the pair of this melody alone.", "MELODY")] = None,
     against: Annotated[MelodyLike, Option("Play this against `melody`, as it is.", "MELODY")] = None,
@@ -163,8 +170,9 @@ def dichotic(
     >>> len(rows)
     24
     """
+    of_model = {name: value for name, value in locals().items() if name in ppm.SEARCH_OPTIONS}
     options = {name: value for name, value in locals().items() if name in ("D", *RECIPE_OPTIONS)}
-    out, timing, listener = Path(out), Timing(notes_per_second, keep_rhythm), listener_for(model)
+    out, timing, listener = Path(out), Timing(notes_per_second, keep_rhythm), listener_for(model, **of_model)
     played = instruments.split(",") if isinstance(instruments, str) else instruments
     font = None if soundfont is None else os.fspath(soundfont)
     playback = Playback(tuple(str(name).strip() for name in played), sample_rate, font, format.lower())

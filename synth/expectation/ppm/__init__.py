@@ -1,0 +1,1 @@
+"""The PPM model behind the interface of a listener."""
