@@ -77,5 +77,5 @@ class _Index:
     def find(self, keys: Ints) -> list[tuple[int, int]]:
         """Each place in ``keys``, with each number that is filed under its key."""
         starts, ends = np.searchsorted(self._keys, keys), np.searchsorted(self._keys, keys, side="right")
-        hits = np.flatnonzero(starts < ends)
+        hits = np.flatnonzero(starts < ends).tolist()
         return [(at, number) for at in hits for number in self._numbers[starts[at] : ends[at]].tolist()]

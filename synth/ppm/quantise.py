@@ -63,7 +63,7 @@ def _note_values(units: Floats) -> Ints:
 
 def _is_exact(intervals: Floats) -> bool:
     on_grid = np.abs(intervals - np.rint(2 * intervals) / 2) < _EXACT_WITHIN
-    return np.count_nonzero(on_grid) >= _EXACT_SHARE * len(intervals)
+    return int(on_grid.sum()) >= _EXACT_SHARE * len(intervals)
 
 
 def _units_a_second(melody: Melody) -> float:

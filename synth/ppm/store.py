@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.arrays import Ints
-from synth.jit import inner
+from synth.jit import inner, variable
 
 #: Every row has the ``DEPTH`` at which it last changed, and the ``NEXT`` edge: for a node, its first.
 DEPTH, NEXT = 0, 1
@@ -103,9 +103,9 @@ def _new_row(stores: Stores) -> int:
 @inner
 def _find(rows: NDArray[np.int32], node: int, symbol: int) -> tuple[int, int]:
     """The edge of ``node`` for ``symbol``, or ``NONE``; and the row before it in the node's list."""
-    before, edge = node, np.int64(rows[node, NEXT])
+    before, edge = node, variable(rows[node, NEXT])
     while edge != NONE and rows[edge, SYMBOL] != symbol:
-        before, edge = edge, np.int64(rows[edge, NEXT])
+        before, edge = edge, variable(rows[edge, NEXT])
     return edge, before
 
 
@@ -142,7 +142,7 @@ def learn(stores: Stores, whole: int, symbol: int, change: int) -> int:
     Returns the node of the melody with that symbol.
     """
     rows = stores.rows
-    grown = known_after = known_target = np.int64(NONE)
+    grown = known_after = known_target = variable(NONE)
     node, root, excluded = whole, whole, False
     while node != NONE:
         edge, before = _find(rows, node, symbol)
@@ -186,7 +186,7 @@ def follow(rows: NDArray[np.int32], node: int, length: int, symbol: int) -> tupl
     while True:
         edge = _find(rows, node, symbol)[0]
         if edge != NONE:
-            return np.int64(rows[edge, TARGET]), length + 1  # type: ignore[return-value]
+            return variable(rows[edge, TARGET]), length + 1
         if rows[node, SHORTER] == NONE:
             return node, 0
         node = rows[node, SHORTER]

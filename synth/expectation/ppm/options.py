@@ -119,7 +119,7 @@ def parse_alphabets(text: str) -> dict[int, Ints]:
         feature, _, values = entry.rpartition("=")
         check_choice("a feature in `alphabet`", feature or "pitch", FEATURES)
         spans = [re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", span) for span in values.split(",")]
-        runs = [np.arange(int(span[1]), int(span[2] or span[1]) + 1) if span else [] for span in spans]
+        runs = [range(int(span[1]), int(span[2] or span[1]) + 1) if span else range(0) for span in spans]
         attribute, alphabet = FEATURES[feature or "pitch"], np.unique(np.concatenate(runs))
         if not all(map(len, runs)) or attribute in alphabets or len(alphabet) > _LARGEST_ALPHABET:
             raise SynthError(
