@@ -55,9 +55,10 @@ def _decoded(container: InputContainer) -> Iterator[tuple[av.AudioFrame, int]]:
             ended = began
             continue
         # Opus would play a packet that was wiped as 10 ms of sound, and all that follows would come early.
-        is_wiped = is_opus and packet.size > 2 and not any(bytes(packet))
+        if is_opus and packet.size > 2 and not any(bytes(packet)):
+            raise EOFError
         for frame in packet.decode():
-            if ended or is_wiped or (packet.is_corrupt and not is_mp3):
+            if ended or (packet.is_corrupt and not is_mp3):
                 raise EOFError
             began = True
             yield frame, packet.duration or 0
