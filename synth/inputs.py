@@ -100,8 +100,8 @@ def one_input(thing: Any, *kinds: Kind, place: int | None = None) -> Input:
         where = f"input {place}" if place else "the input"
         raise SynthError(f"{where} ({type(thing).__name__}) cannot be read; give {_nouns(kinds)}")
     unnamed = f"{claimant.noun} {place}" if place else claimant.noun
-    own_name = getattr(thing, "source", None)
-    return Input(own_name if own_name and isinstance(own_name, str) else unnamed, thing, claimant)
+    own_name = thing.get("source") if isinstance(thing, dict) else getattr(thing, "source", None)
+    return Input(own_name if isinstance(own_name, str) and own_name else unnamed, thing, claimant)
 
 
 def _nouns(kinds: Sequence[Kind]) -> str:

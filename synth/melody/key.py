@@ -70,7 +70,9 @@ class Key:
 
     @classmethod
     def parse(cls, text: str) -> "Key":
-        """A key from a name such as ``F# minor``, ``Bb major`` or ``D dorian``."""
+        """A key from a name such as ``F# minor`` or ``Bb dorian``, or from a signature: ``2 flats``."""
+        if signature := re.fullmatch(r"([0-7]) (sharp|flat)s?", text.strip().lower()):
+            return cls(int(signature[1]) * _SIGNS[signature[2]])
         match = _KEY_NAME.fullmatch(text.strip().lower())
         if not match:
             raise SynthError(f"key cannot be {text!r}: name it like 'F# minor', 'Bb major' or 'D dorian'")
@@ -113,12 +115,37 @@ class Key:
         """The pitch classes that are in key: the scale, and in minor the leading note too."""
         return self.scale + [(self.tonic - 1) % 12] * self.minor
 
+    def sign_on(self, letter: str) -> int:
+        """What the signature does to a letter: 1 for a sharp, -1 for a flat, or 0."""
+        return (self.sharps - _FIFTHS.index(letter) + 6) // 7
+
     def __str__(self) -> str:
         if self.mode is None:
             signs = "sharp" if self.sharps >= 0 else "flat"
             return f"{abs(self.sharps)} {signs}{'s' * (abs(self.sharps) != 1)}"
         signs_on_tonic, letter = divmod(self.sharps + MODES[self.mode] + 1, 7)
         return f"{_FIFTHS[letter]}{'#' * signs_on_tonic}{'b' * -signs_on_tonic} {self.mode}"
+
+
+def spelt(pitches: ArrayLike, key: Key) -> list[tuple[str, int]]:
+    """Each pitch's letter and sharps (flats are negative) in ``key``.
+
+    Spellings are counted in fifths from the signature's major tonic. Outside the scale they lie from -3 to 8
+    (E♭ to G♯ in C), or reach a little further for a note that goes on by a semitone, as A♭ to G or D♯ to E.
+    """
+    notes = np.rint(np.asarray(pitches)).astype(int).tolist()
+    spellings = []
+    for pitch, following in zip(notes, [*notes[1:], notes[-1]], strict=True):
+        fifths = (7 * pitch - key.sharps + 3) % 12 - 3
+        if pitch % 12 not in key.pitch_classes:
+            fifths += 12 * (following == pitch + 1 and fifths < -1) - 12 * (
+                following == pitch - 1 and fifths == 8
+            )
+            if abs((fifths + key.sharps + 1) // 7) > 1:  # No double sign, other than on a leading note.
+                fifths -= 12 * int(np.sign(fifths))
+        sharps, letter = divmod(fifths + key.sharps + 1, 7)
+        spellings.append((_FIFTHS[letter], sharps))
+    return spellings
 
 
 def _best_fit(keys: list[Key], pitches: ArrayLike) -> Key:

@@ -1,6 +1,6 @@
 """One line of notes, whether from a score, a search or a transcription."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
@@ -26,6 +26,8 @@ NOTES_PER_SECOND = 7.0
 NotesPerSecond = Annotated[float | None, Option("The even rate of the notes. Default: 7.", "N", 0.01, 1000)]
 KeepRhythm = Annotated[bool, Option("Play the melody's own rhythm, not an even rate.")]
 
+NOTATION_SUFFIXES = (".mid", ".musicxml")
+
 _NOTES_NAMED, _NOTES_PLAYED = 8, 250
 
 
@@ -48,7 +50,7 @@ class Melody(Result):
     Each is None where the source does not state it.
     """
 
-    SUFFIXES = (".mid", *Result.SUFFIXES)
+    SUFFIXES = (*NOTATION_SUFFIXES, *Result.SUFFIXES)
 
     onsets: Floats
     durations: Floats
@@ -122,15 +124,38 @@ class Melody(Result):
         return render_melody(self[:_NOTES_PLAYED].from_zero()).wav()
 
     def write(self, path: Path, force: bool) -> None:
-        if path.suffix.lower() == ".mid":
-            from synth.melody.midi import midi_bytes
+        from synth.melody.midi import midi_bytes
+        from synth.melody.musicxml_write import musicxml_bytes
 
-            write_bytes(path, midi_bytes(self), force=force)
+        if path.suffix.lower() in NOTATION_SUFFIXES:
+            writer = midi_bytes if path.suffix.lower() == ".mid" else musicxml_bytes
+            write_bytes(path, writer(self), force=force)
         else:
             super().write(path, force)
 
+    def signature(self) -> dict[str, Any]:
+        """The key, metre and tempo as plain data, which :meth:`with_signature` reads."""
+        key, metre, tempo = self.key, self.metre, self.tempo
+        return {
+            "key": key and str(key),
+            "metre": metre and str(metre),
+            "pickup": metre and metre.pickup,
+            "tempo": tempo and tempo.rates[0],
+            "tempo_changes": tempo and list(zip(tempo.times[1:], tempo.rates[1:], strict=True)),
+        }
+
+    def with_signature(self, data: Mapping[str, Any]) -> "Melody":
+        """The same notes, with whatever ``data`` has of :meth:`signature`."""
+        key, metre, tempo = data.get("key"), data.get("metre"), data.get("tempo")
+        changes = [(0.0, tempo), *(data.get("tempo_changes") or [])]
+        return replace(
+            self,
+            key=Key.parse(key) if key else None,
+            metre=Metre.parse(metre, data.get("pickup") or 0.0) if metre else None,
+            tempo=Tempo(*zip(*changes, strict=True)) if tempo else None,
+        )
+
     def to_dict(self) -> dict[str, Any]:
-        """Its JSON, with the key and metre as text, and the tempo at the start."""
+        """Its JSON, which every function takes as a melody again."""
         notes = {name: getattr(self, name) for name in ("onsets", "durations", "pitches", "source", "timed")}
-        key, metre = (None if stated is None else str(stated) for stated in (self.key, self.metre))
-        return notes | {"key": key, "metre": metre, "tempo": self.tempo and self.tempo.rates[0]}
+        return notes | self.signature()

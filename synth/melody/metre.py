@@ -1,5 +1,6 @@
 """Written time: the tempo turns seconds into quarter notes, and the metre groups those in bars."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -48,6 +49,13 @@ class Metre:
     def __post_init__(self) -> None:
         if self.beats < 1 or self.unit < 1:
             raise SynthError(f"a metre cannot be {self}: use whole numbers above 0, as in 3/4")
+
+    @classmethod
+    def parse(cls, text: str, pickup: float = 0.0) -> "Metre":
+        """A metre from text such as ``6/8``."""
+        if not (match := re.fullmatch(r"\s*(\d{1,3})\s*/\s*(\d{1,3})\s*", text)):
+            raise SynthError(f"a metre cannot be {text!r}: write it like 3/4 or 6/8")
+        return cls(int(match[1]), int(match[2]), pickup)
 
     def __str__(self) -> str:
         return f"{self.beats}/{self.unit}"

@@ -29,7 +29,8 @@ def read_object(thing: Any, name: str, part: int | str | None) -> Reading:
             raise SynthError(
                 f"{name}: needs onsets and durations beside its pitches; or give the pitches alone"
             )
-        return Reading(Melody(thing["onsets"], thing["durations"], thing["pitches"], name))
+        melody = Melody(thing["onsets"], thing["durations"], thing["pitches"], name, thing.get("timed", True))
+        return Reading(melody.with_signature(thing))
     notes = thing.replace(",", " ").split() if isinstance(thing, str) else thing
     if np.asarray(notes).dtype.kind == "f" and np.abs(notes).mean() < 1:
         raise SynthError(f"{name}: its numbers are too low for MIDI pitches; give a sound as (samples, rate)")
