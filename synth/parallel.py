@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
@@ -10,7 +11,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -44,20 +45,21 @@ def worker_count(jobs: int | None) -> int:
     return jobs
 
 
-@cache
-def _thread_pools() -> Any:
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> Any:
+    """Finding the libraries takes milliseconds, so look again only if an import may have brought one."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
 def one_thread() -> AbstractContextManager[Any]:
-    """Keep NumPy's matrix products in this block on one thread.
+    """Keep NumPy's and SciPy's matrix products in this block on one thread.
 
     On small matrices more threads are slower, and go on spinning in the way of whatever comes next. They also
     round differently, which would make the last digits depend on ``jobs``.
     """
-    return _thread_pools().limit(limits=1)
+    return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
 def _call_in(folder: Path, function: Callable[[Item], Result], item: Item) -> Result:

@@ -6,21 +6,19 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scipy import special
-from threadpoolctl import threadpool_limits
 
 from synth.estimates import ALPHA
-from synth.parallel import map_jobs, report_progress
+from synth.parallel import map_jobs, one_thread, report_progress
 from synth.seeds import stream
 
-#: Runs one study. Returns a row for each test: effect, term, planted, estimate, low, high, p and p_holm.
+#: Runs one study. Returns a row for each test: effect, term, planted, p_holm and the fields of an Estimate.
 Replicate = Callable[[np.random.Generator], pd.DataFrame]
 
 _RUNS_A_JOB = 10
 
 
 def _run(replicate: Replicate, seed: int, numbers: range) -> pd.DataFrame:
-    # Threads slow matrices this small, and would make the last digits depend on the number of jobs.
-    with threadpool_limits(1):
+    with one_thread():
         return pd.concat(
             [replicate(stream(seed, "run", number)).assign(run=number + 1) for number in numbers]
         )

@@ -105,16 +105,33 @@ class Picture:
 Block = str | Table | Picture
 
 
+@dataclass(frozen=True, eq=False)
+class Opening:
+    """What a page begins with: one plain sentence, and the few rows and columns that it rests on."""
+
+    sentence: str
+    table: pd.DataFrame
+
+
 @dataclass(eq=False)
 class Report:
-    """``findings`` head the page. ``sections`` follow under their headings. ``data`` is only saved."""
+    """``opening`` heads the page, then come ``findings``, then ``sections``. ``data`` is only saved.
+
+    A sum of reports has the first opening among them.
+    """
 
     findings: list[str] = field(default_factory=list)
     sections: dict[str, list[Block]] = field(default_factory=dict)
     data: dict[str, pd.DataFrame] = field(default_factory=dict)
+    opening: Opening | None = None
 
     def __add__(self, other: "Report") -> "Report":
-        return Report(self.findings + other.findings, self.sections | other.sections, self.data | other.data)
+        return Report(
+            self.findings + other.findings,
+            self.sections | other.sections,
+            self.data | other.data,
+            self.opening or other.opening,
+        )
 
     @property
     def blocks(self) -> list[Block]:

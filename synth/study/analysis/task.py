@@ -14,6 +14,9 @@ from synth.study.analysis.report import Report
 from synth.study.definition import Study
 from synth.study.tidy import StudyTables
 
+#: Ends the name of an imagined stimulus that is like the one so named.
+TWIN = " (another like it)"
+
 
 @dataclass
 class TaskAnalysis(ABC):
@@ -34,6 +37,9 @@ class TaskAnalysis(ABC):
     controls: ClassVar[Collection[str]] = ()
     #: Kinds of effect whose power is in the table, but not among the findings.
     side_effects: ClassVar[Collection[str]] = ()
+    #: The planned column whose values are a sample of all possible stimuli, and what to call those.
+    stimulus_column: ClassVar[str] = "file"
+    stimuli_noun: ClassVar[str] = "stimuli"
 
     def answer_ranges(self, tables: StudyTables) -> pd.DataFrame:
         """``listener``, ``least`` and ``most`` for each trial that can show that a listener never varied."""
@@ -49,4 +55,15 @@ class TaskAnalysis(ABC):
 
     @abstractmethod
     def artificial(self, trials: pd.DataFrame, population: Population) -> Listeners:
-        """Listeners from ``population`` who answer the planned ``trials``."""
+        """Listeners from ``population`` who answer the planned ``trials``.
+
+        A simulation calls this for several numbers of listeners, and for :meth:`with_twice_the_stimuli`.
+        """
+
+    def with_twice_the_stimuli(self, trials: pd.DataFrame) -> pd.DataFrame:
+        """The planned ``trials``, and as many again for each listener, of new stimuli like the old."""
+        twins = trials[~trials["practice"]].copy()
+        twins["trial"] += trials["trial"].max()
+        if self.stimulus_column in twins:
+            twins[self.stimulus_column] = twins[self.stimulus_column].astype(str) + TWIN
+        return pd.concat([trials, twins], ignore_index=True)
