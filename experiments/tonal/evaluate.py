@@ -11,57 +11,54 @@ import numpy as np
 import pandas as pd
 
 from experiments.tonal.corpus import read_table
+from experiments.tonal.listeners import agreement, agreement_by_rise, best_rise, notes_of, with_rise
 from synth import tonal
 from synth.melody import Melody
 from synth.melody.read import read_line
-from synth.tonal.network import read_weights
+from synth.tonal.network import WEIGHTS_FILE, Weights, read_weights
 
 
-def notes_of(melody: Melody, rhythm: bool) -> tuple[np.ndarray, ...]:
-    return (melody.pitches, melody.onsets, melody.durations) if rhythm else (melody.pitches,)
-
-
-def bits(model: tonal.State, melodies: Iterable[Melody], rhythm: bool) -> tuple[float, float]:
+def bits(weights: Weights, melodies: Iterable[Melody], rhythm: bool = True) -> tuple[float, float]:
     """The mean surprisal of pitch and of timing, over all the notes that have one."""
+    model = tonal.start(weights=weights)
     scores = np.hstack([model.score(*notes_of(melody, rhythm)) for melody in melodies])
     pitch, _, timing, _ = np.nanmean(scores, axis=1)
-    return pitch, timing
+    return pitch, timing if rhythm else np.nan
 
 
-def manzara(model: tonal.State, data: Path, rhythm: bool) -> float:
-    """Pearson's r with listeners' information content, from the second note on."""
-    path = data / "expectancy/manzara.csv"
-    melodies = read_table(path, "melody").values()
-    ours = np.concatenate([model.score(*notes_of(melody, rhythm)).pitch_surprisal for melody in melodies])
-    return pd.read_csv(path).human_bits.corr(pd.Series(ours))
+def performed(melody: Melody, random: np.random.Generator) -> Melody:
+    """A simulated performance: times off by 5%, pitch by 15 cents, and notes held for 70 to 100%."""
+    count = len(melody)
+    stretch = np.exp(random.normal(0, 0.05, count))
+    onsets = np.append(0, np.diff(melody.onsets) * stretch[:-1]).cumsum()
+    durations = melody.durations * stretch * random.uniform(0.7, 1, count)
+    return Melody(onsets, durations, melody.pitches + random.normal(0, 0.15, count))
 
 
-def ratings(model: tonal.State, data: Path, rhythm: bool) -> dict[str, float]:
-    """By experiment, Spearman's ρ between a note's rating and the rank of its probability in its context."""
-    contexts = read_table(data / "expectancy/contexts.csv", "context")
-    rated = pd.read_csv(data / "expectancy/ratings.csv")
-    for name, probes in rated.groupby("context"):
-        forecast = model.hear_all(*notes_of(contexts[name], rhythm)).forecast
-        rated.loc[probes.index, "bits"] = forecast.pitch_surprisal([probes.pitch])[0]
-    rated["rank"] = rated.groupby("context").bits.rank(ascending=False)
-    return {
-        name: rows.rating.corr(rows["rank"], method="spearman") for name, rows in rated.groupby("experiment")
-    }
-
-
-def main(data: Path, weights: Path | None = None) -> None:
-    model = tonal.start(weights=weights and read_weights(weights))
+def main(data: Path, path: Path = WEIGHTS_FILE) -> None:
+    weights = read_weights(path)
     western = read_table(data / "western/melodies.csv.gz", "melody")
     western = [western[name] for name in pd.read_csv(data / "western/peers.csv").melody]
-    bach = [read_line(path).melody for path in sorted((data / "bach-solo").glob("*.mid"))]
+    bach = [read_line(score).melody for score in sorted((data / "bach-solo").glob("*.mid"))]
+    agreements = agreement_by_rise(weights, data)
+    left_out = {name: with_rise(weights, *best_rise(agreements.drop(columns=name))) for name in agreements}
+    no_rise = with_rise(weights, 0, 1)
+
     columns = {}
-    for name, rhythm in {"with rhythm": True, "pitches alone": False}.items():
-        (folk, folk_timing), (solo, solo_timing) = bits(model, western, rhythm), bits(model, bach, rhythm)
-        columns[name] = {"western, bits": folk, "manzara": manzara(model, data, rhythm)}
-        columns[name] |= ratings(model, data, rhythm) | {"bach-solo, bits": solo}
-        if rhythm:
-            columns[name] |= {"western timing, bits": folk_timing, "bach-solo timing, bits": solo_timing}
+    for column, whole, fits, rhythm in [
+        ("left out", weights, left_out, True),
+        ("left out, pitches alone", weights, left_out, False),
+        ("no rise", no_rise, dict.fromkeys(agreements, no_rise), True),
+        ("fitted to all", weights, dict.fromkeys(agreements, weights), True),
+    ]:
+        rows = {name: agreement(fit, data, rhythm)[name] for name, fit in fits.items()}
+        for name, melodies in {"western": western, "bach-solo": bach}.items():
+            rows[f"{name}, bits"], rows[f"{name}, timing bits"] = bits(whole, melodies, rhythm)
+        columns[column] = rows
     print(pd.DataFrame(columns).round(3).to_string())
+    random = np.random.default_rng(0)
+    pitch, timing = bits(weights, [performed(melody, random) for melody in western])
+    print(f"western in a simulated performance: {pitch:.3f} bits, timing {timing:.3f}")
 
 
 if __name__ == "__main__":

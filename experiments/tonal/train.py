@@ -19,7 +19,7 @@ from experiments.tonal.network import Network
 from synth.tonal.cues import HISTORY, Cues, Line, cues_of
 from synth.tonal.scales import LEAPS, UNKNOWN, leap_class, ratio_class
 
-BATCH_NOTES = 1536
+BATCH_NOTES, AVERAGE_EVERY = 1536, 8
 #: The weight of timing in the loss, beside 1 for pitch.
 TIMING = 0.3
 
@@ -95,12 +95,12 @@ def validate(network: torch.nn.Module, tunes: list[Tune]) -> str:
 
 
 def save(network: Network, path: Path) -> None:
-    """Write the weights as half-precision arrays, with each matrix as input × output."""
+    """Write the weights as half-precision arrays, with each matrix as input × output, and no rise."""
     arrays = {
         name: np.ascontiguousarray(value.numpy().T, np.float16)
         for name, value in network.state_dict().items()
     }
-    np.savez(path, **arrays)
+    np.savez(path, **arrays, rise=np.array([0, 1], np.float16))
 
 
 def optimisers(network: Network, rate: float, decay: float) -> list[torch.optim.Optimizer]:
@@ -123,7 +123,10 @@ def train(settings: argparse.Namespace) -> None:
     training = [tune for tune in tunes if tune.split == "train"]
     validation = [tune for tune in tunes if tune.split == "validation"]
     network = Network(settings.units, settings.layers, settings.hidden, settings.dropout)
-    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 8 / settings.steps * 8))
+    # The weights that are saved are a running mean over about the last eighth of the steps.
+    average = AveragedModel(
+        network, multi_avg_fn=get_ema_multi_avg_fn(1 - 8 * AVERAGE_EVERY / settings.steps)
+    )
     steppers = optimisers(network, settings.rate, settings.decay)
     stream = batches(training, np.random.default_rng(settings.seed))
     for step in range(1, settings.steps + 1):
@@ -135,7 +138,7 @@ def train(settings: argparse.Namespace) -> None:
             warming, cooling = step / 50, 1.4 * (1 - step / settings.steps) + 0.02
             stepper.param_groups[0]["lr"] = settings.rate * min(warming, 1, cooling)
             stepper.step()
-        if step % 8 == 0:
+        if step % AVERAGE_EVERY == 0:
             average.update_parameters(network)
         if step % settings.report == 0 or step == settings.steps:
             print(f"{step} steps, {time.process_time():.0f} s: {validate(average, validation)}", flush=True)
@@ -146,7 +149,7 @@ def parser() -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("corpus", type=Path)
     options.add_argument("out", type=Path)
-    defaults = {"steps": 1200, "units": 128, "layers": 3, "hidden": 192, "dropout": 0.1}
+    defaults = {"steps": 8000, "units": 96, "layers": 3, "hidden": 128, "dropout": 0.12}
     for name, default in (defaults | {"rate": 0.004, "decay": 0.05, "seed": 0, "report": 2000}).items():
         options.add_argument(f"--{name}", type=type(default), default=default)
     return options

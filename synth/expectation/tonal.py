@@ -1,20 +1,26 @@
 """The tonal model as a listener."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from synth import tonal
 from synth.arrays import Floats
+from synth.errors import SynthError
 from synth.expectation.inputs import Batch, Series
 from synth.expectation.listener import Hearing, Listener
 from synth.expectation.report import Prediction, SurprisalReport
 from synth.melody import Melody
+from synth.parallel import map_jobs
 from synth.tonal.scales import ratio_class
 
 #: With nothing to measure from, every value of a feature is as likely as any other.
 _IGNORANCE = {"pitch": np.log2(len(tonal.MIDI_PITCHES)), "ioi": np.log2(len(tonal.RATIOS))}
+#: The melodies in one job.
+_TOGETHER = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,18 +87,36 @@ class Tonal(Listener):
         return TonalHearing(melody, tonal.start())
 
     def report(self, series: Series, batch: Batch) -> SurprisalReport:
-        assert series.melody is not None
-        notes = series.melody.pitches, series.melody.onsets, series.melody.durations
-        scores = tonal.score(*notes)
-        bits = {
-            "pitch": (scores.pitch_surprisal, scores.pitch_entropy),
-            "ioi": (scores.time_surprisal, scores.time_entropy),
-        }
-        columns = [np.nan_to_num(bits[name], nan=_IGNORANCE[name]) for name in series.features]
-        surprisal, entropy = np.stack(columns, axis=-1)
-        surprisal[np.isnan(series.values)] = np.nan
-        report = SurprisalReport(series, self.name, {}, surprisal, entropy if batch.entropy else None)
-        if not batch.predictions:
-            return report
-        forecasts = tonal.start().forecasts(*notes)
-        return replace(report, predictions=[_prediction(forecasts, name) for name in series.features])
+        return _reports(batch, [series])[0]
+
+    def reports(self, batch: Batch) -> list[SurprisalReport | SynthError]:
+        if batch.prior is not None:
+            return super().reports(batch)
+        groups = [batch.series[first : first + _TOGETHER] for first in range(0, len(batch.series), _TOGETHER)]
+        done = map_jobs(partial(_reports, batch.settings), groups, jobs=batch.jobs, label="Modelling")
+        return [report for group in done for report in group]
+
+
+def _reports(batch: Batch, group: Sequence[Series]) -> list[SurprisalReport]:
+    scores = tonal.score_each([_notes(series) for series in group])
+    return [_report(batch, series, its_scores) for series, its_scores in zip(group, scores, strict=True)]
+
+
+def _notes(series: Series) -> tuple[Floats, Floats, Floats]:
+    assert series.melody is not None
+    return series.melody.pitches, series.melody.onsets, series.melody.durations
+
+
+def _report(batch: Batch, series: Series, scores: tonal.Scores) -> SurprisalReport:
+    bits = {
+        "pitch": np.array([scores.pitch_surprisal, scores.pitch_entropy]),
+        "ioi": np.array([scores.time_surprisal, scores.time_entropy]),
+    }
+    columns = [np.where(np.isnan(bits[name]), _IGNORANCE[name], bits[name]) for name in series.features]
+    surprisal, entropy = np.stack(columns, axis=-1)
+    surprisal[np.isnan(series.values)] = np.nan
+    report = SurprisalReport(series, Tonal.name, {}, surprisal, entropy if batch.entropy else None)
+    if not batch.predictions:
+        return report
+    forecasts = tonal.start().forecasts(*_notes(series))
+    return replace(report, predictions=[_prediction(forecasts, name) for name in series.features])

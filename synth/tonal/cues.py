@@ -75,6 +75,8 @@ class Line(NamedTuple):
 class Cues:
     """The network's input. ``held`` and the last ``likeness`` depend on the present note's length."""
 
+    #: For each note, how many came before it.
+    position: Ints
     symbols: Ints
     profile: Singles
     held: Ints
@@ -194,6 +196,7 @@ def cues_of(line: Line, heard: int) -> Cues:
     same_pitch = leap_class(steps[..., -width:] - steps[..., -1:])
     matches = _matches(windows[0], windows[1], windows[2], width)
     return Cues(
+        position=position,
         symbols=_symbols(steps, leaps, gaps, pulse, position),
         profile=_profile(same_pitch, in_pulses, lags),
         held=np.stack([ratio_class(held - gap), ratio_class(held - pulse), agreeing], axis=-1),

@@ -28,6 +28,7 @@ HEADS, KEY, TERMS = 4, 16, 5
 FLOOR = 0.01
 
 _SYMBOL_STARTS, _HELD_STARTS = np.cumsum([0, *SYMBOLS[:-1]]), np.cumsum([0, *HELD[:-1]])
+_UP_TO_AN_OCTAVE = LEAPS.clip(-12, 12)
 _SAME_CLASS = OCTAVES @ OCTAVES.T
 _WITHIN_SEMITONE = (np.abs(LEAPS[:, None] - LEAPS) <= 1).astype(np.float32)
 
@@ -132,6 +133,13 @@ def _attend(queries: Singles, keys: Singles, cues: Cues) -> Singles:
     return shares
 
 
+def _rise(weights: Weights, position: Ints) -> Singles:
+    """Early in a melody, listeners expect it to rise more than written music does. This is fitted to them."""
+    slope, half_life = weights["rise"]
+    slopes = slope * 0.5 ** np.minimum(position / half_life, 30)
+    return (slopes[:, None] * _UP_TO_AN_OCTAVE).astype(np.float32)
+
+
 def _leaps(weights: Weights, summary: Singles, attention: Singles, cues: Cues) -> Singles:
     repeated = tally(cues.same_pitch, attention[:, :, 0], len(LEAPS))
     salient = tally(cues.same_pitch, attention[:, :, 1], len(LEAPS))
@@ -140,7 +148,7 @@ def _leaps(weights: Weights, summary: Singles, attention: Singles, cues: Cues) -
     out = _linear(weights, "pitch_out", np.maximum(_linear(weights, "pitch_hidden", evidence), 0))
     terms = np.stack([repeated, salient, salient @ _SAME_CLASS, moved, moved @ _WITHIN_SEMITONE], axis=2)
     votes = out[..., None, len(LEAPS) :] @ np.log(1 + terms / FLOOR)
-    return _log_softmax(out[..., : len(LEAPS)] + votes[:, :, 0])
+    return _log_softmax(out[..., : len(LEAPS)] + votes[:, :, 0] + _rise(weights, cues.position))
 
 
 def _ratios(weights: Weights, summary: Singles, attention: Singles, cues: Cues) -> Singles:

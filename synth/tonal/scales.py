@@ -3,6 +3,8 @@
 Nothing absolute gets past this module, which is why transposition and tempo make no difference.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -63,9 +65,9 @@ def follow_tuning(pitches: Floats, tuning: Floats, heard: int) -> tuple[Floats, 
     tunings = np.repeat(tuning[:, None], pitches.shape[1], axis=1)
     if np.array_equal(steps, distances):
         return steps, tunings
-    for note, pitch in enumerate(pitches.T):
-        distance = pitch - tuning
-        steps[:, note] = step = semitones(distance)
-        rate = max(1 / (heard + note + 1), _TUNING_RATE)
-        tunings[:, note] = tuning = tuning + rate * (distance - step)
+    rates = np.maximum(1 / (heard + 1 + np.arange(pitches.shape[1])), _TUNING_RATE).tolist()
+    for melody, zero in enumerate(tuning.tolist()):
+        for note, (pitch, rate) in enumerate(zip(pitches[melody].tolist(), rates, strict=True)):
+            steps[melody, note] = step = math.floor(pitch - zero + _HALF)
+            tunings[melody, note] = zero = zero + rate * (pitch - zero - step)
     return steps, tunings

@@ -112,6 +112,12 @@ def test_fragments_equal_whole_melodies(context, length):
         same(scores[:, row], np.array(whole)[:, context:])
 
 
+def test_melodies_of_any_lengths_are_scored_together_as_alone():
+    melodies = [tuple(values[:count] for values in tune(700, count)) for count in (30, 0, 700, 1, 31, 2, 120)]
+    for together, notes in zip(tonal.score_each(melodies), melodies, strict=True):
+        same(together, tonal.score(*notes))
+
+
 def test_distributions_sum_to_one_and_give_the_entropy():
     forecast = tonal.start().hear_all([20, 100, 22, 104, 20, 101], [0, 1, 2, 4, 5, 5.5], 0.5).forecast
     bits = forecast.pitch_surprisal([np.arange(-300, 500)])[0]
