@@ -12,10 +12,10 @@ from synth.errors import SynthError, check_range
 from synth.files import PathLike, atomic, check_free
 from synth.options import Force, Jobs, Option, Seed, public
 from synth.seeds import choose_seed, stream
-from synth.study.analysis.exclusions import MIN_DONE, Rules, listeners_report, screen
+from synth.study.analysis.exclusions import MIN_DONE, Rules, listeners_report
 from synth.study.analysis.groups import read_groups
 from synth.study.analysis.output import Analysis, Destination
-from synth.study.analysis.population import DEFAULT_EFFECT, DEFAULT_SD, Population, effects_by_condition
+from synth.study.analysis.population import DEFAULT_EFFECT, DEFAULT_SD, Population
 from synth.study.analysis.power import replications
 from synth.study.analysis.report import Report
 from synth.study.analysis.report_power import power_report
@@ -47,7 +47,7 @@ def _analysis_of(task: str, **options: Any) -> type[TaskAnalysis]:
 
 
 def _report(analysis: TaskAnalysis, tables: StudyTables, rules: Rules) -> Report:
-    screened = screen(tables, rules, analysis.answer_ranges(tables))
+    screened = analysis.screened(tables, rules)
     report = listeners_report(screened)
     return report if screened.trials["practice"].all() else report + analysis.report(tables, screened.trials)
 
@@ -137,7 +137,7 @@ def simulate_study(
     listeners = kind.listeners if listeners is None else listeners
     check_range("`listeners`", listeners, len(study.conditions))
     check_size(study, listeners)
-    effects = effects_by_condition(effect, study.conditions, kind.controls)
+    effects = kind.effects(study, effect)
     population = Population(effects, listener_sd, melody_sd, leap_effect)
     destination = Destination(Path(out or study.folder / "simulated"), simulated=True, force=force)
     database = database_path(out or study.folder, simulated=True)

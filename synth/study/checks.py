@@ -85,6 +85,13 @@ def side_sound(side: int, level: float) -> Sound:
     return Sound(np.outer(_notes([392, 523], level), np.eye(2)[side]), RATE)
 
 
+def beeps_sound(count: int, seconds: float, level: float) -> Sound:
+    """``count`` like notes of 0.3 s, one every 0.6 s, and then silence until ``seconds``."""
+    note = _notes([523], level)
+    beeps = np.tile(np.pad(note, (len(note), 0)), count)
+    return Sound(np.pad(beeps, (0, round(seconds * RATE) - len(beeps))), RATE)
+
+
 def huggins_sound(target: int, level: float, rng: np.random.Generator) -> Sound:
     """Three white noises. In number ``target``, a narrow band is inverted in the right ear."""
     frames = round(NOISE_S * RATE)

@@ -45,6 +45,14 @@ def _clip(task: "Task", spare: Path, clip: Input) -> _Original:
     return _measured(task, path, checked_row({"file": file}, folder, task, clip.name))
 
 
+def found_phrases(source: Any) -> Any:
+    """The table of a folder from ``synth find``, which also holds each phrase as a loop. Else ``source``."""
+    from synth.scoring.find import TABLE
+
+    is_found = isinstance(source, str | os.PathLike) and Path(source, TABLE).is_file()
+    return Path(source, TABLE) if is_found else source
+
+
 def _manifest_of(source: Any) -> Path | None:
     if not isinstance(source, str | os.PathLike):
         return None

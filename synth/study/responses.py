@@ -89,7 +89,9 @@ class Response(Body):
 def sample_count(settings: StudySettings, trial: Trial) -> int:
     """How many ``values`` the response to ``trial`` has."""
     task = task_named(settings.task)
-    return int(task.seconds(settings.trials, trial) / task.step_s) + 1 if task.step_s else 0
+    if not task.step_s or (seconds := task.seconds(settings.trials, trial)) is None:
+        return 0
+    return int(seconds / task.step_s) + 1
 
 
 def fits(response: Response, settings: StudySettings, trial: Trial) -> bool:

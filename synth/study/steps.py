@@ -64,4 +64,6 @@ def next_step(store: Store, listener: int) -> dict[str, Any]:
             "items": ITEMS[attempt.name][0],
             "again": _why_again(store, listener, attempt),
         }
-    return {"step": "trial", "trial": participant.trials_done + 1, "trials": participant.trials_planned}
+    step = {"step": "trial", "trial": participant.trials_done + 1, "trials": participant.trials_planned}
+    told = store.study.task.told(store.trial(listener, participant.trials_done + 1))
+    return step | {"told": told} if told else step

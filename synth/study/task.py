@@ -102,8 +102,12 @@ class Task(ABC):
         """What makes the sounds that a browser gets."""
         return Sounds(study, fingerprints)
 
-    def seconds(self, options: Any, trial: Trial) -> float:
-        """How long the continuous response to ``trial`` lasts."""
+    def told(self, trial: Trial) -> dict[str, Any]:
+        """Parameters of the plugin for this one trial. They must not describe its stimulus."""
+        return {}
+
+    def seconds(self, options: Any, trial: Trial) -> float | None:
+        """How long the continuous response to ``trial`` lasts, or None if this trial has none."""
         return float(trial["duration_s"])
 
     def accepts(self, response: Any, options: Any, trial: Trial) -> bool:
@@ -120,6 +124,10 @@ class Task(ABC):
         """The columns that describe each trial's stimulus, in their order. They exist without a row too."""
         first = ["practice", *self.manifest_columns, "duration_s"]
         return stimuli.reindex(columns=list(dict.fromkeys([*first, *stimuli.columns])))
+
+    def tidy_answers(self, answers: "pd.DataFrame", section: Mapping[str, Any]) -> "pd.DataFrame":
+        """The columns of each trial's answer, from the response's fields and the stored ``[trials]``."""
+        return answers
 
     @abstractmethod
     def analysis(self) -> "type[TaskAnalysis]":

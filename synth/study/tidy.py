@@ -77,7 +77,7 @@ def read_tables(source: PathLike, *, simulated: bool = False) -> StudyTables:
         passed=checks["passed"].astype(bool),
     )[["listener", "name", "attempt", "correct", "items", "passed", "answers"]]
     participants = _participants(people.assign(listener=list(names.values())), checks)
-    trials = _trials(task, answers, fields, names)
+    trials = _trials(task, design["trials"], answers, fields, names)
     samples = _samples(task, trials, answers["count"].to_numpy(dtype=int), values)
     tables = (participants, checks, trials, samples, consents)
     return StudyTables(design["task"], simulated, design, *(t.assign(simulated=simulated) for t in tables))
@@ -132,14 +132,18 @@ def _stimuli(task: Task, texts: pd.Series) -> pd.DataFrame:
     return stimuli.take(codes).reset_index(drop=True)
 
 
-def _trials(task: Task, answers: pd.DataFrame, fields: list[str], names: dict[int, str]) -> pd.DataFrame:
+def _trials(
+    task: Task, section: dict[str, Any], answers: pd.DataFrame, fields: list[str], names: dict[int, str]
+) -> pd.DataFrame:
     stimuli = _stimuli(task, answers["stimulus"])
-    ours = ["listener", "trial", *fields, "saved", "simulated"]
+    given = answers[fields].astype({"rating": float, "rt_s": float, "interrupted": bool, "replayed": bool})
+    given = task.tidy_answers(given, section)
+    ours = ["listener", "trial", *given.columns, "saved", "simulated"]
     parts = [
         answers["participant"].map(names).astype(str).rename("listener"),
         answers["trial"].astype(int),
         stimuli.rename(columns={name: f"stimulus_{name}" for name in ours}).astype({"practice": bool}),
-        answers[fields].astype({"rating": float, "rt_s": float, "interrupted": bool, "replayed": bool}),
+        given,
         _time(answers["saved"]),
     ]
     return pd.concat(parts, axis=1)

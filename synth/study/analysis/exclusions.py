@@ -1,6 +1,6 @@
 """Who and what is left out of an analysis, and why. No rule looks at the direction of anyone's answers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -63,8 +63,13 @@ def _unvarying(ranges: pd.DataFrame) -> pd.Index:
     return same.index[same]
 
 
-def screen(tables: StudyTables, rules: Rules, ranges: pd.DataFrame) -> Screened:
-    """Apply the rules in order. A listener's reason is the first that holds. See ``answer_ranges``."""
+def screen(
+    tables: StudyTables, rules: Rules, ranges: pd.DataFrame, failed: Mapping[str, Collection[str]]
+) -> Screened:
+    """Apply the rules in order. A listener's reason is the first that holds. See ``answer_ranges``.
+
+    ``failed`` names the listeners who broke a task's own rules, under the reason for each.
+    """
     people, trials = tables.participants, tables.trials
     by_hand, kept = _named(people, rules.exclude, "`exclude`"), _named(people, rules.keep, "`keep`")
     if (both := by_hand & kept).any():
@@ -78,6 +83,7 @@ def screen(tables: StudyTables, rules: Rules, ranges: pd.DataFrame) -> Screened:
         "had taken part before": people["repeat"] & ~kept,
         "failed the left/right check": _failed(people, "sides") & ~kept,
         "failed the headphone test": _failed(people, "huggins") & ~kept,
+        **{reason: people["listener"].isin(names) & ~kept for reason, names in failed.items()},
         "has no usable trial": ~people["listener"].isin(usable),
         f"did under {100 * rules.min_done:g}% of the trials": (
             (people["trials_done"] / people["trials_planned"] < rules.min_done) & ~kept

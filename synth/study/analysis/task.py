@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pandas as pd
 
+from synth.study.analysis.exclusions import Rules, Screened, screen
 from synth.study.analysis.groups import Groups
-from synth.study.analysis.population import Listeners, Population
+from synth.study.analysis.population import Listeners, Population, effects_by_condition
 from synth.study.analysis.report import Report
 from synth.study.definition import Study
 from synth.study.tidy import StudyTables
@@ -45,9 +46,18 @@ class TaskAnalysis(ABC):
         """``listener``, ``least`` and ``most`` for each trial that can show that a listener never varied."""
         return tables.trials.assign(least=tables.trials["rating"], most=tables.trials["rating"])
 
+    def screened(self, tables: StudyTables, rules: Rules) -> Screened:
+        """Who and what is analysed."""
+        return screen(tables, rules, self.answer_ranges(tables), failed={})
+
     @abstractmethod
     def report(self, tables: StudyTables, trials: pd.DataFrame) -> Report:
         """The analyses of the usable ``trials``, practice included."""
+
+    @classmethod
+    def effects(cls, study: Study, effect: Any) -> dict[str, float]:
+        """What the option ``effect`` plants, by name."""
+        return effects_by_condition(effect, study.conditions, cls.controls)
 
     def planned_columns(self, study: Study) -> Collection[str]:
         """What artificial listeners need to know of a trial. A manifest may have any number of columns."""

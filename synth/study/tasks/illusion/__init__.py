@@ -14,7 +14,7 @@ from pydantic import Field
 
 from synth.errors import SynthError
 from synth.seeds import stream
-from synth.study.copying import Gathered, copy_stimuli
+from synth.study.copying import Gathered, copy_stimuli, found_phrases
 from synth.study.definition import SETTINGS_FILE, Study
 from synth.study.manifest import MANIFEST, Stimulus
 from synth.study.plans import Trial, deal
@@ -75,14 +75,9 @@ class Illusion(Task):
     rating_columns = ("file", "listener", "rating", "speaker")
 
     def gather(self, draft: Draft) -> Gathered:
-        from synth.scoring.find import TABLE
-
         if (clips := draft.given.get("stimuli")) is None:
             raise SynthError("the illusion task needs clips; give `stimuli` a folder, as from synth find")
-        # A folder from synth find also holds each phrase as a loop, and its table lists the phrases.
-        if isinstance(clips, str | os.PathLike) and Path(clips, TABLE).is_file():
-            clips = Path(clips, TABLE)
-        gathered = copy_stimuli(self, clips, draft.scratch, draft.given.get("demo"))
+        gathered = copy_stimuli(self, found_phrases(clips), draft.scratch, draft.given.get("demo"))
         if "demo" not in draft.given:
             logger.info(
                 f"There is no demonstration clip; to have one, name a clip as trials.demo in {SETTINGS_FILE}."

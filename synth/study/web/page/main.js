@@ -67,7 +67,8 @@ const task = {
   step_s: study.step_s,
   stimulus: () => (parts > 1 ? soundsOf(session.next.trial) : soundsOf(session.next.trial)[0]),
   load: (path) => session.sound(path),
-  on_start() {
+  on_start(parameters) {
+    Object.assign(parameters, session.next.told);
     const { trial, trials } = session.next;
     progress.textContent =
       trial <= study.practice
