@@ -14,18 +14,19 @@ from pathlib import Path
 import mir_eval
 import numpy as np
 import parselmouth
-import pretty_midi
+from transcription_material import RATE, played
 
 from synth.audio.inputs import read_sound
 from synth.audio.render import render_melody
-from synth.audio.sound import Sound
+from synth.audio.sound import NamedSound, Sound
 from synth.files import files_in
 from synth.melody import Melody
 from synth.melody.corpus import load_corpus, load_melody
 from synth.pitches import midi_to_hz
 from synth.stimuli.generate import generate
 from synth.transcription.autotune import autotune
-from synth.transcription.notes import note_contours, notes_from
+from synth.transcription.notes import joined, note_contours, notes_from
+from synth.transcription.stretches import Stretch, stretches
 from synth.transcription.tracks import STEP, Tracks, track
 
 TARGET = 0.95
@@ -66,19 +67,20 @@ def f_measure(wanted: list[Melody], found: list[Melody], cents: float = 50) -> f
     return 2 * matches / sum(map(len, wanted + found))
 
 
-def on_and_off(wanted: list[Melody], tracks: list[Tracks]) -> list[float]:
-    """The F-measure with step splitting, and without."""
-    return [f_measure(wanted, [notes_from(each, split_steps=on) for each in tracks]) for on in (True, False)]
+def heard(sound: Sound) -> list[Stretch]:
+    return list(stretches(NamedSound(sound.samples, sound.rate, "sound")))
+
+
+def on_and_off(wanted: list[Melody], sounds: list[Sound]) -> list[float]:
+    """The F-measure with no option set, and by the thesis's syllables alone."""
+    parts = list(map(heard, sounds))
+    found = [joined([part.notes for part in each]) for each in parts]
+    syllables = [joined([notes_from(part.tracks, split_steps=False) for part in each]) for each in parts]
+    return [f_measure(wanted, found), f_measure(wanted, syllables)]
 
 
 def overlapping(melody: Melody, program: int, font: Path) -> Sound:
-    """As FluidSynth plays a MIDI file: with slow attacks, and each note ringing into the next."""
-    instrument = pretty_midi.Instrument(program)
-    instrument.notes = [
-        pretty_midi.Note(100, round(pitch), start, end - 1e-4)
-        for pitch, start, end in zip(melody.pitches, melody.onsets, melody.offsets, strict=True)
-    ]
-    return Sound(instrument.fluidsynth(44100, str(font)), 44100)
+    return Sound(played(np.c_[melody.onsets, melody.offsets, melody.pitches], program, font), RATE)
 
 
 def melodies(data: Path, fonts: list[Path]) -> bool:
@@ -88,10 +90,8 @@ def melodies(data: Path, fonts: list[Path]) -> bool:
         for instrument in INSTRUMENTS:
             cells = []
             for wanted in sets.values():
-                tracks = [
-                    tracks_of(render_melody(each, instrument=instrument, soundfont=font)) for each in wanted
-                ]
-                on, off = on_and_off(wanted, tracks)
+                sounds = [render_melody(each, instrument=instrument, soundfont=font) for each in wanted]
+                on, off = on_and_off(wanted, sounds)
                 cells.append(f"{on:.3f} ({off:.3f})")
                 met &= on >= TARGET
             print(font.stem if font else "default", instrument, *cells, sep=" | ", flush=True)
@@ -99,8 +99,8 @@ def melodies(data: Path, fonts: list[Path]) -> bool:
     wanted = sets["Bach, 7 notes a second"][::2]
     for font in fonts:
         for instrument, program in INSTRUMENTS.items():
-            tracks = [tracks_of(overlapping(each, program, font)) for each in wanted]
-            on, off = on_and_off(wanted, tracks)
+            sounds = [overlapping(each, program, font) for each in wanted]
+            on, off = on_and_off(wanted, sounds)
             print(font.stem, instrument, f"{on:.3f} ({off:.3f})", sep=" | ", flush=True)
     return met
 
@@ -141,8 +141,8 @@ def tuning(files: list[Path]) -> None:
     misses: dict[float, list[float]] = {}
     with tempfile.TemporaryDirectory() as folder:
         for path in files:
-            tracks = tracks_of(read_sound(path))
-            notes = notes_from(tracks)
+            (part,) = stretches(path)
+            tracks, notes = part.tracks, part.notes
             for result in autotune(path, Path(folder, path.name), amount=[0.3, 0.6, 0.9]):
                 after = praat_default(read_sound(result.file), tracks)
                 for start, end, target in zip(

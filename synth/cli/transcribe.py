@@ -27,6 +27,7 @@ def _summary(results: list["Transcription"]) -> Iterator[str]:
             " ..." if len(pitches) > _NOTES_SHOWN else ""
         )
         count = f"{len(pitches)} note{'' if len(pitches) == 1 else 's'} in {result.duration_s:.2f} s"
+        count += f", as {result.style}" if result.style else ""
         yield f"{result.label}: {count}: {names or 'nothing holds a pitch for long enough'}"
         if result.bayes and result.bayes.key:
             yield f"  Bayesian melody in {result.bayes.key}" + (
@@ -78,8 +79,11 @@ def _run(
         present(partial(synth.transcribe, **options), _summary, as_json=as_json)
         return
     unused = {
-        f"`{name}`": options.pop(name) for name in ("formats", "plot", "bayes", "instrument", "parameters")
+        f"`{name}`": options.pop(name)
+        for name in ("formats", "plot", "bayes", "instrument", "parameters", "style")
     }
+    unused["`clean`"] = options.pop("clean")
+    unused["`labels`"] = options.pop("labels", "midi") != "midi"
     out, *unused["a second `out`"] = options.pop("out") or [None]
     if given := [name for name, value in unused.items() if value]:
         raise SynthError(f"--fit makes one file of parameters, and has no use for {given[0]}; leave it out")

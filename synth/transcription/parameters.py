@@ -1,4 +1,4 @@
-"""The seven parameters of the thesis's melody extraction, and the file that holds them."""
+"""The thesis's seven parameters, the other settings of transcription, and the file that holds them."""
 
 from dataclasses import asdict, dataclass, fields
 from typing import NamedTuple
@@ -34,17 +34,34 @@ class Parameters:
 
 
 THESIS = Parameters()
+STYLES = ("speech", "singing", "instrument")
 
 
-class ParameterFile(NamedTuple):
-    """Parameters, and the ``method`` and ``split_steps`` that they were fitted with."""
+class Settings(NamedTuple):
+    """How notes are found. The first three are those of the thesis's method.
+
+    ``style`` is one of ``STYLES``, or None to tell it from the sound. Without ``clean``, the tracks are
+    Praat's, of the sound as it is.
+    """
 
     parameters: Parameters = THESIS
     method: str = "rule"
     split_steps: bool = True
+    style: str | None = None
+    clean: bool = True
+
+    @property
+    def default_syllables(self) -> bool:
+        """Whether syllables are cut in the way that the room network learnt."""
+        return self.parameters == THESIS and self.split_steps
 
 
-def read_parameters(path: PathLike) -> ParameterFile:
+AUTOMATIC = Settings()
+#: What parameters are fitted with, and so used with.
+PLAIN = Settings(style="speech", clean=False)
+
+
+def read_parameters(path: PathLike) -> Settings:
     """The contents of a file from ``synth transcribe --fit``. Whatever it leaves out has its default."""
     data = read_json(path)
     if not (
@@ -62,9 +79,9 @@ def read_parameters(path: PathLike) -> ParameterFile:
         raise SynthError(f"{path}: there is no parameter {unknown[0]!r}; use {', '.join(names)}")
     used = data["fitted_on"] if isinstance(data.get("fitted_on"), dict) else {}
     options = {name: used[name] for name in ("method", "split_steps") if name in used}
-    if any(type(value) is not type(getattr(ParameterFile(), name)) for name, value in options.items()):
+    if any(type(value) is not type(getattr(PLAIN, name)) for name, value in options.items()):
         raise SynthError(f"{path}: method must be a name, and split_steps true or false; fit it again")
     try:
-        return ParameterFile(Parameters(**data["parameters"]), **options)
+        return PLAIN._replace(parameters=Parameters(**data["parameters"]), **options)
     except SynthError as error:
         raise SynthError(f"{path}: {error}") from error

@@ -18,7 +18,7 @@ from synth.results import Result
 from synth.transcription.annotations import read_annotations
 from synth.transcription.channels import channels_of
 from synth.transcription.parameter_search import Example, example_losses, fit_parameters, loss_table
-from synth.transcription.parameters import FORMAT, THESIS, VERSION, Parameters
+from synth.transcription.parameters import FORMAT, PLAIN, THESIS, VERSION, Parameters
 from synth.transcription.stretches import stretches
 from synth.transcription.tracks import STEP, Tracks
 from synth.transcription.transcribe import Method, Quantise, Recordings, SplitSteps
@@ -121,7 +121,7 @@ def _tracks(source: Recording) -> list[Tracks]:
     channel, *others = channels_of(source)
     if others:
         raise SynthError(f"{source}: has a different voice in each channel; save the annotated one as mono")
-    return [part.tracks for part in stretches(source, channel.index)]
+    return [part.tracks for part in stretches(source, channel, PLAIN)]
 
 
 def _checked_duration(source: Recording, annotation: Melody) -> float:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from synth.arrays import Floats
 from synth.audio.sound import MAX_SAMPLES, OUTPUT_SUFFIXES, Sound
 from synth.errors import SynthError
 from synth.files import write_bytes
@@ -26,9 +27,13 @@ class Transcription(Result):
     """``channel`` names the ear of a dichotic file, and is None otherwise. ``files`` holds what was written.
 
     ``bayes`` is there if it was asked for. ``tracks`` covers the first stretches, up to about a minute.
+    ``style`` says how the notes were found: as speech, singing or an instrument, or as "speech and singing"
+    where stretches differ. ``restored`` says that noise or reverberation was allowed for. ``limits`` names
+    what puts the recording beyond the method: chords, second talker, reverberation or out of range. ``f0``
+    has a row of seconds and Hz for each voiced frame of the whole recording.
     """
 
-    SUFFIXES = (".mid", ".midi", ".textgrid", *OUTPUT_SUFFIXES, *Result.SUFFIXES)
+    SUFFIXES = (".mid", ".midi", ".textgrid", ".pitchtier", *OUTPUT_SUFFIXES, *Result.SUFFIXES)
 
     source: str
     channel: str | None
@@ -37,6 +42,11 @@ class Transcription(Result):
     tracks: Tracks
     bayes: BayesianMelody | None = None
     files: list[Path] = field(default_factory=list)
+    style: str | None = None
+    restored: bool = False
+    limits: tuple[str, ...] = ()
+    f0: Floats = field(default_factory=lambda: np.empty((0, 2)))
+    labels: str = "midi"
 
     @property
     def label(self) -> str:
@@ -62,6 +72,9 @@ class Transcription(Result):
             "source": self.source,
             "channel": self.channel,
             "duration_s": self.duration_s,
+            "style": self.style,
+            "restored": self.restored,
+            "limits": list(self.limits),
         }
         record |= {"notes": self.notes, "files": self.files}
         if self.bayes:
@@ -105,7 +118,11 @@ class Transcription(Result):
         elif suffix == ".textgrid":
             from synth.transcription.textgrid import textgrid_bytes
 
-            write_bytes(path, textgrid_bytes(self.melody, self.duration_s), force=force)
+            write_bytes(path, textgrid_bytes(self.melody, self.duration_s, self.labels), force=force)
+        elif suffix == ".pitchtier":
+            from synth.transcription.textgrid import pitchtier_bytes
+
+            write_bytes(path, pitchtier_bytes(self.f0, self.duration_s), force=force)
         else:
             from synth.audio.instruments import program_of
             from synth.melody.midi import midi_bytes

@@ -1,11 +1,14 @@
 """``synth transcribe``: the notes in recordings of speech, song or one instrument."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
+
+import numpy as np
 
 from synth.arrays import Floats
 from synth.audio.inputs import RECORDINGS, recording_of
@@ -17,10 +20,12 @@ from synth.parallel import attempt
 from synth.transcription import outputs
 from synth.transcription.bayes import bayesian_melody
 from synth.transcription.channels import Channel, channels_of
+from synth.transcription.limits import LIMITS, report
 from synth.transcription.notes import joined, note_contours, quantised
-from synth.transcription.parameters import THESIS, ParameterFile, Parameters, read_parameters
+from synth.transcription.parameters import AUTOMATIC, PLAIN, STYLES, Parameters, Settings, read_parameters
 from synth.transcription.result import Transcription, Transcriptions
 from synth.transcription.stretches import LONGEST_S, stretches
+from synth.transcription.textgrid import Labels, pitch_points
 from synth.transcription.tones import TONES
 from synth.transcription.tracks import Tracks
 
@@ -41,20 +46,38 @@ def transcribe(
     *,
     out: Annotated[
         PathLike | Sequence[PathLike] | None,
-        Option("One or more .json, .csv, .mid, .TextGrid, .wav or .flac files, or a folder.", "PATH"),
+        Option(
+            "One or more .json, .csv, .mid, .TextGrid, .PitchTier, .wav or .flac files, or a folder.", "PATH"
+        ),
     ] = None,
     formats: Annotated[
         str | Sequence[str] | None,
-        Option("What a folder gets; also wav, png. Default: json,csv,mid,textgrid.", "LIST"),
+        Option("What a folder gets; also pitchtier, wav, png. Default: json,csv,mid,textgrid.", "LIST"),
     ] = None,
     plot: Plot = None,
+    labels: Labels = "midi",
+    style: Annotated[
+        str | None,
+        Option(
+            "speech (the thesis's method), singing or instrument. Default: as it sounds.",
+            "NAME",
+            choices=STYLES,
+        ),
+    ] = None,
+    clean: Annotated[
+        bool | None,
+        Option("Allow for hum, noise, rooms, bleed and silence (the default), or take the sound as it is."),
+    ] = None,
     method: Method = None,
     split_steps: SplitSteps = None,
     quantise: Quantise = False,
     bayes: Annotated[bool, Option("Add the most probable melody, and its key.")] = False,
     parameters: Annotated[
         Parameters | PathLike | None,
-        Option("Fitted parameters. Their file also gives `method` and `split_steps`.", "FILE"),
+        Option(
+            "Fitted parameters. Their file also gives `method` and `split_steps`, and turns `clean` off.",
+            "FILE",
+        ),
     ] = None,
     instrument: Annotated[str | int | None, Option("For MIDI and sound. Default: violin.", "NAME")] = None,
     jobs: Jobs = None,
@@ -63,14 +86,9 @@ def transcribe(
     """The notes of each recording, or of each ear of a dichotic one, in seconds and fractional MIDI numbers.
 
     >>> transcribe("phrase.wav", out="phrase.TextGrid")[0].melody.pitches.round()
-    array([54., 57., 52., 55., 50.])
+    array([50., 52., 54., 55., 57.])
     """
-    if isinstance(parameters, str | os.PathLike):
-        settings = read_parameters(parameters)
-    else:
-        settings = ParameterFile(parameters or THESIS)
-    method = settings.method if method is None else method
-    check_choice("`method`", method, TONES)
+    settings = _settings(parameters, style, clean, method, split_steps)
     entries = without_repeats(gather(audio, RECORDINGS))
     plan = outputs.plan_outputs(
         [given.name for given in only_inputs(entries)],
@@ -83,14 +101,7 @@ def transcribe(
     check_not_input(plan.paths, [parameters])
     _check(plan, instrument, force)
 
-    work = partial(
-        _transcribe,
-        parameters=settings.parameters,
-        method=method,
-        split_steps=settings.split_steps if split_steps is None else split_steps,
-        quantise=quantise,
-        bayes=bayes,
-    )
+    work = partial(_transcribe, settings=settings, quantise=quantise, bayes=bayes, labels=labels)
     results, failures = Transcriptions(), []
     write = partial(outputs.write_own, instrument="violin" if instrument is None else instrument, force=force)
     for outcome in map_inputs(work, entries, jobs=jobs, label="Transcribing"):
@@ -99,12 +110,36 @@ def transcribe(
             continue
         results += outcome
         for result in outcome:
+            report(result.label, result.limits)
             result.files.extend(plan.shared)
             if failure := attempt(partial(write, result), plan.own[result.source]):
                 failures.append(failure)
     for path in plan.shared if results else []:
         results.save(path, force=force)
     return results.or_raise(failures)
+
+
+def _settings(
+    parameters: Parameters | PathLike | None,
+    style: str | None,
+    clean: bool | None,
+    method: str | None,
+    split_steps: bool | None,
+) -> Settings:
+    """An option of the thesis's method asks for that method."""
+    if isinstance(parameters, str | os.PathLike):
+        settings = read_parameters(parameters)
+    else:
+        settings = AUTOMATIC if parameters is None else PLAIN._replace(parameters=parameters)
+    thesis = {"parameters": parameters, "method": method, "split_steps": split_steps}
+    if named := [name for name, value in thesis.items() if value is not None]:
+        if style not in (None, "speech"):
+            raise SynthError(f"`{named[0]}` belongs to the method for speech; leave it out, or `style`")
+        style = "speech"
+    given: dict[str, Any] = {"style": style, "clean": clean, "method": method, "split_steps": split_steps}
+    settings = settings._replace(**{name: value for name, value in given.items() if value is not None})
+    check_choice("`method`", settings.method, TONES)
+    return settings
 
 
 def _check(plan: outputs.Plan, instrument: str | int | None, force: bool) -> None:
@@ -132,17 +167,23 @@ def _check(plan: outputs.Plan, instrument: str | int | None, force: bool) -> Non
 
 
 def _transcribe(
-    given: Input, *, parameters: Parameters, method: str, split_steps: bool, quantise: bool, bayes: bool
+    given: Input, *, settings: Settings, quantise: bool, bayes: bool, labels: str
 ) -> list[Transcription]:
     source = recording_of(given)
 
     def voice(channel: Channel) -> Transcription:
-        parts, opening, end = [], [], 0.0
+        parts, points, opening, end, restored = [], [], [], 0.0, False
         contours: list[Floats] = []
-        for part in stretches(source, channel.index, parameters, method=method, split_steps=split_steps):
+        styles: Counter[str] = Counter()
+        limits: set[str] = set()
+        for part in stretches(source, channel, settings):
             parts.append(part.notes)
-            end = part.start_s + part.sound.duration
-            if part.start_s < LONGEST_S:
+            points.append(pitch_points(part.tracks))
+            end, restored = part.read_s, restored or part.restored
+            limits.update(part.limits)
+            if part.style and len(part.notes):
+                styles[part.style] += 1
+            if part.start_s < LONGEST_S or not opening:
                 opening.append(part.tracks)
             if bayes:
                 contours += note_contours(part.tracks, part.notes)
@@ -153,6 +194,11 @@ def _transcribe(
             round(end, 6),
             quantised(melody) if quantise else melody,
             Tracks.joined(opening),
+            style=" and ".join(style for style, _ in styles.most_common()) or settings.style,
+            restored=restored,
+            limits=tuple(limit for limit in LIMITS if limit in limits),
+            f0=np.concatenate(points),
+            labels=labels,
         )
         return replace(result, bayes=bayesian_melody(melody, contours)) if bayes else result
 

@@ -131,7 +131,7 @@ def test_parameters_bring_the_method_that_they_were_fitted_with(cli):
     Path("p.json").write_text(json.dumps(stored | {"fitted_on": {"method": "mean"}}))
 
     def pitches(*options):
-        return column(cli("transcribe", "b.wav", *options, "--json").json[0], "pitch")
+        return column(cli("transcribe", "b.wav", "--no-clean", *options, "--json").json[0], "pitch")
 
     assert pitches("--parameters", "p.json") == pitches("--method", "mean") != pitches()
     assert pitches("--parameters", "p.json", "--method", "rule") == pitches()
@@ -155,7 +155,7 @@ def test_a_fit_learns_that_this_listener_hears_the_end_of_a_glide(cli):
 )
 def test_our_own_output_is_an_annotation_with_no_loss(cli, out):
     soundfile.write("b.wav", speech([60, 57]), RATE)
-    cli("transcribe", "a.wav", "b.wav", "--out", *out)
+    cli("transcribe", "a.wav", "b.wav", "--no-clean", "--out", *out)
     run = cli("transcribe", "b.wav", "a.wav", "--fit", out[0])
     assert "6 notes found, 6 annotated" in run.out
     assert "Loss 0.000" in run.out
@@ -175,3 +175,14 @@ def test_bad_annotations(cli, name, text, cause):
     Path("heard").mkdir()
     Path("heard", name).write_text(text)
     assert cause in cli("transcribe", "a.wav", "--fit", "heard").error
+
+
+def test_a_pitch_tier_covers_a_long_recording_and_labels_can_be_names(cli):
+    soundfile.write("long.wav", np.r_[speech(PITCHES), np.zeros(70 * RATE), speech(PITCHES)], RATE)
+    options = "--out", "a.PitchTier", "--out", "a.TextGrid", "--labels", "names", "--quantise"
+    assert "as speech" in cli("transcribe", "long.wav", "--style", "speech", *options).out
+    tier = parselmouth.read("a.PitchTier")
+    assert call(tier, "Get time from index", call(tier, "Get number of points")) == pytest.approx(
+        72.5, abs=0.03
+    )
+    assert call(parselmouth.read("a.TextGrid"), "Get label of interval", 1, 2) == "D3"

@@ -30,6 +30,10 @@ MOVED = {
     # No change is reported in a stationary series.
     "surprisal": CHANGE,
     "surprisal prior": CHANGE,
+    # Frames start at a clip's first sound and end at its last, and steady notes are found as singing.
+    "transcribe": r"/\d/(notes|bayes)/.*",
+    "autotune": r"/0/voices/0/pitches/\d",
+    **dict.fromkeys(["score", "find", "similarity", "train illusion", "train musicality"], ".*"),
     # Identical pairs are left out of correlations.
     "study analyse intonation": DIFFERING_PAIRS,
     "study simulate intonation": DIFFERING_PAIRS,
