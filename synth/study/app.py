@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, Any
 
+import jinja2
 from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI, HTTPException, Request
 from fastapi import Path as InPath
@@ -90,10 +91,14 @@ def _page(file: str, content: bytes) -> Callable[[], Awaitable[Reply]]:
     return page
 
 
-def _files(task: str) -> dict[str, bytes]:
-    """What is served, by its path: the pages, every task's plugin, and the two scripts that run ``task``."""
+def _files(study: dict[str, Any]) -> dict[str, bytes]:
+    """What is served, by its path: the pages, every task's plugin, and the two scripts that run the task."""
+    task = study["task"]
     paths = [path for path in sorted(PAGES.rglob("*")) if path.suffix in _MEDIA]
     files = {path.relative_to(PAGES).as_posix(): path.read_bytes() for path in paths}
+    files["index.html"] = (
+        jinja2.Template(files["index.html"].decode(), autoescape=True).render(study).encode()
+    )
     files |= {f"plugins/{name}.js": task_named(name).script(f"{name}.js") for name in TASKS}
     timeline = task_named(task).script("timeline.js")
     return files | {"page/plugin.js": files[f"plugins/{task}.js"], "page/timeline.js": timeline}
@@ -187,7 +192,7 @@ def create_app(store: Store, sounds: Sounds) -> FastAPI:
 
         return await sound(request, testing, make)
 
-    for file, content in _files(store.study.settings.task).items():
+    for file, content in _files(study).items():
         app.add_api_route(
             "/" + file.removesuffix("index.html"), _page(file, content), methods=["GET", "HEAD"]
         )

@@ -1,5 +1,8 @@
 """Making a study folder. Stimuli are checked in a staging folder, so a refusal leaves nothing behind."""
 
+import json
+import logging
+import re
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -22,6 +25,9 @@ from synth.study.plans import plan
 from synth.study.settings import PLACEHOLDER, parse_settings
 from synth.study.task import Draft, refuse_unused
 from synth.study.tasks import TASKS, task_named
+from synth.study.wording import LANGUAGE_TAG, LANGUAGES, shipped_language
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,6 +70,17 @@ def _staging(folder: Path, *, force: bool) -> Iterator[Path]:
                 folder.rmdir()
 
 
+def _toml(value: str | list[str]) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _note_language(language: str, path: Path) -> None:
+    if not (shipped := shipped_language(language)):
+        logger.warning(f"{path}: no words are shipped for {language}; translate its texts and [words].")
+    elif shipped != "en":
+        logger.info(f"The {LANGUAGES[shipped]} texts are model-translated; have a native speaker check them.")
+
+
 def _settings_text(name: str, draft: Draft, stimuli: list[Stimulus]) -> str:
     """The commented study.toml of a new study of the task ``name``."""
     task = task_named(name)
@@ -71,6 +88,10 @@ def _settings_text(name: str, draft: Draft, stimuli: list[Stimulus]) -> str:
     return jinja2.Template(template, keep_trailing_newline=True).render(
         name=name,
         task=task,
+        language=draft.language,
+        shipped=shipped_language(draft.language),
+        wording=task.wording(draft.language),
+        toml=_toml,
         seed=draft.seed,
         placeholder=PLACEHOLDER,
         trials=task.section_text(draft, stimuli),
@@ -102,6 +123,9 @@ def new_study(
         Option("The conditions to build, or to use of `stimuli`. Default: the usual ones, or all.", "LIST"),
     ] = None,
     count: Annotated[int | None, Option("Melodies to build from. Default: all.", "N", low=2)] = None,
+    language: Annotated[
+        str, Option(f"The participants' language: {', '.join(LANGUAGES)}, or another to translate.", "CODE")
+    ] = "en",
     seed: Seed = None,
     jobs: Jobs = None,
     force: Force = False,
@@ -119,13 +143,18 @@ def new_study(
     options |= {"stimuli": stimuli, "demo": demo}
     given = {name: value for name, value in options.items() if value is not None}
     refuse_unused(given, kind.takes, f"the {task} task")
+    if not re.fullmatch(LANGUAGE_TAG, language):
+        raise SynthError(
+            f"`language` cannot be {language!r}: use a code such as {', '.join(LANGUAGES)} or pt-BR"
+        )
     with _staging(folder, force=force) as scratch:
-        draft = Draft(scratch, seed, given)
+        draft = Draft(scratch, seed, given, language)
         rows, failures = kind.gather(draft)
         text = _settings_text(task, draft, rows)
         study = kind.checked_study(Study(folder, parse_settings(text, folder / SETTINGS_FILE), tuple(rows)))
         _move_stimuli(scratch, study, force=force)
         write_text(study.settings_path, text, force=force)
+    _note_language(language, study.settings_path)
     named, trials = [*filter(None, study.conditions)], len(plan(study, 1, study.conditions[0]))
     made = NewStudy(task, folder, study.settings_path, seed, len(study.stimuli), named, trials)
     if failures:

@@ -93,8 +93,8 @@ def serve_study(
     http://127.0.0.1:.../
     """
     study = load_study(folder)
-    if PLACEHOLDER in study.settings.consent:
-        logger.warning(f"{study.settings_path}: put in your own consent text before you recruit.")
+    if PLACEHOLDER in study.settings.consent + study.settings.contact:
+        logger.warning(f"{study.settings_path}: put in your own consent text and contact before you recruit.")
     with (
         listen(host, port) as listener,
         Store(study) as store,

@@ -12,13 +12,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from synth.errors import SynthError
 from synth.files import read_bytes
 from synth.formats import migrated
+from synth.study.markup import to_html
 from synth.study.tasks import task_named
+from synth.study.wording import FIELD, LANGUAGE_TAG, Word, check_replacements
 
 #: Stands in the consent text until the researcher has written their own.
 PLACEHOLDER = "[RESEARCHER AND ETHICS BOARD]"
-
-#: A place in a link that is filled in for each participant.
-FIELD = re.compile(r"\{(\w+)\}")
 
 Text = Annotated[str, Field(min_length=1)]
 Seconds = Annotated[float, Field(ge=0, le=10)]
@@ -68,15 +67,28 @@ class StudySettings(Section):
 
     format: int
     task: str
+    language: Annotated[str, Field(pattern=LANGUAGE_TAG)] = "en"
+    markdown: bool = True
     title: Text
     seed: Annotated[int, Field(ge=0)]
     consent: Text
+    contact: str = ""
     instructions: Text
     trials: Any
     checks: Checks = Checks()
     recruitment: Recruitment = Recruitment()
     completion: Ending = Ending()
     screened_out: Ending = Ending()
+    words: dict[str, Word] = {}
+
+    def html(self, text: str, *, inline: bool = False) -> str:
+        """A text of this study as the page shows it."""
+        return to_html(text, markdown=self.markdown, inline=inline)
+
+    @model_validator(mode="after")
+    def _words_fit(self) -> Self:
+        check_replacements(self.words, task_named(self.task).wording(self.language).words)
+        return self
 
     @model_validator(mode="after")
     def _links_can_be_filled(self) -> Self:
@@ -103,19 +115,26 @@ def _complaint(problem: Any) -> str:
     return f"{key} cannot be {problem['input']!r} ({message}); correct it" if key else message
 
 
+def _to_version_2(values: dict[str, Any]) -> dict[str, Any]:
+    """The texts of version 1 are plain."""
+    return {"markdown": False} | values
+
+
 def parse_settings(text: str, path: Path) -> StudySettings:
     """The settings in ``text``. Errors name ``path``."""
     try:
         values = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise SynthError(f"{path}: is not valid TOML ({error}); correct that line") from error
-    values = migrated(path, values, values.get("format"))
+    values = migrated(path, values, values.get("format"), [_to_version_2])
     task = task_named(values.get("task"), f"{path}: task")
     if isinstance(checks := values.get("checks", {}), dict):
         values["checks"] = {"headphones": task.headphones} | checks
+    if isinstance(trials := values.get("trials", {}), dict):
+        values["trials"] = task.wording(str(values.get("language", "en"))).trials | trials
     model = create_model("StudySettings", __base__=StudySettings, trials=(task.section, ...))
     try:
-        return model.model_validate({"trials": {}} | values)
+        return model.model_validate(values)
     except ValidationError as error:
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         raise SynthError(f"{path}: {_complaint(problem)}") from error

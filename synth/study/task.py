@@ -16,6 +16,7 @@ from synth.study.plans import Trial
 from synth.study.responses import Response
 from synth.study.settings import Section
 from synth.study.sounds import Sounds
+from synth.study.wording import Wording, read_wording
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +31,7 @@ class Draft:
     scratch: Path
     seed: int
     given: Mapping[str, Any]
+    language: str = "en"
 
 
 def refuse_unused(given: Iterable[str], usable: Collection[str], what: str) -> None:
@@ -45,8 +47,7 @@ class Task(ABC):
     #: What ``[trials]`` may say, and the names in it that the browser is told.
     section: type[Section]
     shown: Collection[str] = ()
-    #: What a new study.toml says: the instructions as TOML text, and whether headphones are checked.
-    instructions: str
+    #: Whether a new study checks headphones.
     headphones = False
     #: The options of ``new_study`` that apply.
     takes: Collection[str] = ("stimuli",)
@@ -60,6 +61,15 @@ class Task(ABC):
     asks_languages = False
     #: The columns of the exported ratings.csv, if there is one.
     rating_columns: Sequence[str] = ()
+
+    @property
+    def folder(self) -> Path:
+        """Where the task's scripts and words are."""
+        return Path(inspect.getfile(type(self))).parent
+
+    def wording(self, language: str) -> Wording:
+        """The texts that are shipped for ``language``. The task's own include ``new.instructions``."""
+        return read_wording(self.folder, language)
 
     # Making and loading a study
 
@@ -116,7 +126,7 @@ class Task(ABC):
 
     def script(self, file: str) -> bytes:
         """A script for the browser: NAME.js is the jsPsych plugin, and timeline.js says how to run it."""
-        return Path(inspect.getfile(type(self))).with_name(file).read_bytes()
+        return (self.folder / file).read_bytes()
 
     # Its data
 

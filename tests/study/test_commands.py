@@ -131,7 +131,7 @@ def test_options_are_never_ignored(cli, arguments, message):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format = 1", "format = 2", "upgrade synth"),
+        ("format = 2", "format = 3", "upgrade synth"),
         ("block = 30", "blocks = 30", "trials.blocks is not a setting"),
         ("block = 30", "block = 0", "trials.block cannot be 0"),
         ("gap_s = 0.5", "gap_s = 0,5", "not valid TOML"),

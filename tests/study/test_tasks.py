@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -65,7 +66,11 @@ class MoodAnalysis(TaskAnalysis):
 
 class Mood(Task):
     section, shown, response = Question, ("question",), Choice
-    instructions, manifest_columns = "Choose a mood.\n", ("file", "tempo")
+    manifest_columns = ("file", "tempo")
+
+    def wording(self, language):
+        shared = super().wording(language)
+        return replace(shared, new=shared.new | {"instructions": "Choose a mood.\n"})
 
     def section_text(self, draft, stimuli):
         return 'question = "Which mood?"\n'

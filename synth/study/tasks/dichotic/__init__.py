@@ -38,16 +38,6 @@ if TYPE_CHECKING:
 
 STEP_S = 0.05
 
-_INSTRUCTIONS = """\
-You will hear two melodies at once, one in each ear, played by different instruments.
-
-While they play, show at every moment which ear has your attention. Keep the cursor in the left or the \
-right \\
-area, or in the middle if you are attending to both or to neither.
-
-You can also touch an area, or press the left, down and right arrow keys. Your choice stays until you \
-change it.
-"""
 _SECTION = """\
 # Each listener gets one of these conditions from stimuli/manifest.csv: whichever has the fewest listeners.
 conditions = {conditions}
@@ -76,7 +66,6 @@ def _apart(names: list[str], rng: np.random.Generator) -> list[int]:
 
 class Dichotic(Task):
     section = DichoticTrials
-    instructions = _INSTRUCTIONS
     headphones = True
     takes = ("stimuli", "conditions", "corpus", "count", "jobs")
     manifest_columns = ("file", "melody", "condition", "synth_ear", "synth_instrument", "onset_s")

@@ -29,15 +29,6 @@ logger = logging.getLogger(__name__)
 STEP_S = 0.1
 CLIPS_PER_LISTENER = 15
 
-_INSTRUCTIONS = """\
-You will hear a short sound several times over. Some sounds come to seem like music as they repeat, and \\
-others do not.
-
-While it plays, move the slider whenever your impression changes. The left end means exactly like speech or \\
-another everyday sound. The right end means exactly like singing or a piece of music.
-
-When the sound stops, set the slider to your final rating and submit it.
-"""
 _SECTION = """\
 # Clips for each listener, dealt from stimuli/manifest.csv so that all are rated equally often.
 clips = {count}
@@ -48,9 +39,9 @@ repetitions = 8
 pause_s = 1.0
 countdown_s = 3
 # The two ends of the slider.
-labels = ["Not musical", "Very musical"]
+labels = {labels}
 # Boxes to tick on the language page, which also has a field for others.
-languages = ["English", "Dutch", "Japanese", "Mandarin"]
+languages = {languages}
 """
 
 
@@ -60,14 +51,13 @@ class IllusionTrials(Section):
     repetitions: Annotated[int, Field(ge=1, le=20)] = 8
     pause_s: Seconds = 1.0
     countdown_s: Annotated[int, Field(ge=0, le=10)] = 3
-    labels: list[Text] = Field(["Not musical", "Very musical"], min_length=2, max_length=2)
-    languages: list[Text] = Field(["English", "Dutch", "Japanese", "Mandarin"], max_length=30)
+    labels: list[Text] = Field(min_length=2, max_length=2)
+    languages: list[Text] = Field(max_length=30)
 
 
 class Illusion(Task):
     section = IllusionTrials
     shown = ("repetitions", "pause_s", "countdown_s", "labels", "languages")
-    instructions = _INSTRUCTIONS
     takes = ("stimuli", "demo")
     max_seconds = 30
     step_s = STEP_S
@@ -87,7 +77,9 @@ class Illusion(Task):
     def section_text(self, draft: Draft, stimuli: list[Stimulus]) -> str:
         demo = stimuli[0]["file"] if "demo" in draft.given else ""
         count = max(min(len(stimuli) - bool(demo), CLIPS_PER_LISTENER), 1)
-        return _SECTION.format(count=count, demo=json.dumps(demo, ensure_ascii=False))
+        texts = self.wording(draft.language).trials | {"demo": demo}
+        quoted = {name: json.dumps(text, ensure_ascii=False) for name, text in texts.items()}
+        return _SECTION.format(count=count, **quoted)
 
     def checked_study(self, study: Study) -> Study:
         files, demo, path = {row["file"] for row in study.stimuli}, study.options.demo, study.settings_path

@@ -1,1 +1,1 @@
-export default { type: jsPsychSynthIllusion, practiceName: "Demonstration" };
+export default { type: jsPsychSynthIllusion };

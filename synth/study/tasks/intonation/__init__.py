@@ -21,14 +21,6 @@ if TYPE_CHECKING:
 
     from synth.study.analysis.task import TaskAnalysis
 
-_INSTRUCTIONS = """\
-You will hear pairs of the made-up word "mamama". Judge how similar the speech melodies of the two are.
-
-Answer by clicking in the white field: the higher you click, the more similar they are. Only the height \
-counts.
-
-Each pair plays once. The next starts shortly after your answer, and there are breaks on the way.
-"""
 _SECTION = """\
 # Each listener gets a fresh list of 300 pairs: 20 identical, 40 that come three times, and 160 others.
 # A lower number cuts the list short, and weakens the test of each listener's consistency.
@@ -53,7 +45,6 @@ class IntonationTrials(Section):
 class Intonation(Task):
     section = IntonationTrials
     shown = ("block", "gap_s", "delay_s")
-    instructions = _INSTRUCTIONS
     takes = ()
     manifest_columns = ()
     rating_columns = ("listener", "trial", "a", "b", "rating", "subset", "pair")

@@ -1,33 +1,12 @@
 /* The volume step, the left/right check and the headphone test. The server knows the answers and marks them. */
 import { button, card, pause, row } from "./screens.js";
+import { say, study, text } from "./words.js";
 
-const { decode, next, Playback } = synthCore;
-
-const TESTS = {
-  sides: {
-    heading: "Left or right?",
-    about: "You will hear a few short sounds, each in one ear only. Say which ear it was.",
-    retry: "That was not quite right. Check that you wear both earpieces and that mono audio is off, then try once more.",
-    question: "In which ear was the sound?",
-    choices: ["Left", "Right"],
-  },
-  huggins: {
-    heading: "Headphone test",
-    about: "You will hear three bursts of noise at a time. One of the three hides a faint tone. Say which one.",
-    retry: "That was not quite right. This works only on stereo headphones, with sound effects off. Try once more.",
-    question: "Which noise hid a tone?",
-    choices: ["First", "Second", "Third"],
-  },
-};
-const SWAPPED = "Your left and right seem to be swapped. Turn your headphones round, then try once more.";
-const ABANDONED = "The page was left or reloaded during this test, which counts as a try. You have one more.";
-const STAY = "Once it has begun, do not reload or leave this page: that would count as a try.";
+const { decode, element, next, Playback } = synthCore;
 
 async function volume(display, context, load) {
-  const [play, go] = [button("Play", true), button("Continue", true)];
-  const text = "Put on your headphones, somewhere quiet. Start with the volume low, play the sound, and raise " +
-    "the volume until it is comfortable. Then leave it there.";
-  card(display, "Set the volume", text, row(play, go));
+  const [play, go] = [button("play_label", true), button("continue_label", true)];
+  card(display, say("volume_heading"), text("volume_text"), row(play, go));
   const buffer = await load(0);
   play.disabled = false;
   play.onclick = async () => {
@@ -42,19 +21,19 @@ async function volume(display, context, load) {
 }
 
 async function test(display, context, load, { name, items, again }, begin) {
-  const { heading, about, retry, question, choices } = TESTS[name];
+  const heading = say(`${name}_heading`);
   const buffers = Array.from({ length: items }, (_, item) => load(item));
-  const text = { wrong: retry, reversed: SWAPPED, abandoned: `${ABANDONED}\n\n${about}` }[again] ?? about;
-  await pause(display, context, heading, `${text}\n\n${STAY}`);
+  const about = { wrong: [`${name}_retry_text`], reversed: ["swapped_text"], abandoned: ["abandoned_text", `${name}_text`] };
+  await pause(display, context, heading, ...[...(about[again] ?? [`${name}_text`]), "stay_text"].map((word) => text(word)));
   // The attempt begins only once nothing is left to load, so that a slow network cannot cost it.
-  card(display, heading, "Loading…");
+  card(display, heading, say("loading_label"));
   await Promise.all(buffers);
   await begin();
   const answers = [];
   for (const loading of buffers) {
-    const buttons = choices.map((choice) => button(choice, true));
+    const buttons = study.words[`${name}_choices`].map((choice) => element("button", { className: "synth-button", disabled: true }, choice));
     const enable = (on) => buttons.forEach((choice) => (choice.disabled = !on));
-    card(display, heading, `${question} (${answers.length + 1} of ${items})`, row(...buttons));
+    card(display, heading, say(`${name}_question`, { number: answers.length + 1, count: items }), row(...buttons));
     await new Playback(context, [await loading], { delay: 0.4 }).finish();
     enable(true);
     answers.push(await Promise.race(buttons.map((choice, index) => next(choice, "click").then(() => index))));

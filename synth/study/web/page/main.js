@@ -1,19 +1,18 @@
 /* The study as a jsPsych timeline. The server says which step is next, so a reload resumes in place. */
 import { check } from "./checks.js";
 import { consent, ending, languages, pause, stopped } from "./screens.js";
-import { request, Session } from "./session.js";
+import { Session } from "./session.js";
 import timeline from "./timeline.js";
+import { prose, say, study, text } from "./words.js";
 
-// The task's plugin, the number of sounds in a trial, and what it calls its practice.
-const { type, parts = 1, practiceName = "Practice" } = timeline;
+// The task's plugin and the number of sounds in a trial.
+const { type, parts = 1 } = timeline;
 
-const study = await request("study");
 const session = new Session(study, stop);
 const jsPsych = initJsPsych({ display_element: "study" });
 const context = synthCore.audioContext(jsPsych);
 const progress = document.getElementById("progress");
 const main = document.getElementById("study");
-document.title = document.getElementById("title").textContent = study.title;
 
 const onTrial = () => session.next?.step === "trial";
 
@@ -36,9 +35,9 @@ let instructed = false;
 function interlude() {
   const done = session.next.trial - 1 - study.practice;
   const left = session.next.trials - session.next.trial + 1;
-  if (!instructed) return [session.next.trial > 1 ? "Welcome back" : "Instructions", study.instructions];
-  if (done === 0 && study.practice) return [`${practiceName} over`, "Now the study itself begins."];
-  if (done > 0 && done % study.options.block === 0) return ["Take a break", `Go on when you are ready. Trials left: ${left}.`];
+  if (!instructed) return [say(session.next.trial > 1 ? "welcome_heading" : "instructions_heading"), prose(study.instructions)];
+  if (done === 0 && study.practice) return [say("practice_over_heading"), text("practice_over_text")];
+  if (done > 0 && done % study.options.block === 0) return [say("break_heading"), text("break_text", { count: left })];
   return null;
 }
 
@@ -59,10 +58,13 @@ class Pages {
 }
 
 const { block, languages: _, ...options } = study.options;
+// A word that has the name of one of the plugin's parameters is given to it.
+const words = Object.entries(study.words).filter(([name]) => name in type.info.parameters);
 let view;
 
 const task = {
   type,
+  ...Object.fromEntries(words),
   ...options,
   step_s: study.step_s,
   stimulus: () => (parts > 1 ? soundsOf(session.next.trial) : soundsOf(session.next.trial)[0]),
@@ -72,8 +74,8 @@ const task = {
     const { trial, trials } = session.next;
     progress.textContent =
       trial <= study.practice
-        ? `${practiceName} ${trial} of ${study.practice}`
-        : `Trial ${trial - study.practice} of ${trials - study.practice}`;
+        ? say("practice_progress", { number: trial, count: study.practice })
+        : say("trial_progress", { number: trial - study.practice, count: trials - study.practice });
   },
   on_play() {
     const { trial, trials } = session.next;
