@@ -37,3 +37,17 @@ def test_a_worker_notices_a_dead_parent_that_the_system_still_names():
         assert worker.poll() is None
         parent.kill()
     assert worker.wait(30) == 1
+
+
+def test_one_thread_holds_a_library_that_loads_after_its_first_use():
+    program = """
+import numpy, threadpoolctl
+from synth.parallel import one_thread
+with one_thread():
+    pass
+import scipy.linalg, sklearn.svm
+with threadpoolctl.threadpool_limits(2), one_thread():
+    print(*(pool["num_threads"] for pool in threadpoolctl.threadpool_info()))
+"""
+    threads = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert len(threads) > 1 and set(threads) == {"1"}
