@@ -6,12 +6,14 @@ another setting of a tune already taken.
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import islice
 
 import numpy as np
 from music21.corpus import chorales, getWork
 
 from synth.errors import SynthError
 from synth.files import shipped
+from synth.jsonio import write_json
 from synth.melody import Melody
 from synth.melody.corpus import load_melody
 from synth.melody.named import definitions
@@ -43,15 +45,19 @@ def sopranos() -> Iterator[tuple[str, Melody]]:
 
 
 def main() -> None:
-    """Write the table."""
+    """Write the table of notes, and each melody's metre and tempo."""
     corpus = definitions()["chorales"]
+    chosen = list(islice(sopranos(), corpus.size))
     rows = [
         (number, f"{onset:.6g}", f"{duration:.6g}", int(pitch), bwv)
-        for number, (bwv, melody) in zip(range(1, corpus.size + 1), sopranos(), strict=False)
+        for number, (bwv, melody) in enumerate(chosen, 1)
         for onset, duration, pitch in zip(melody.onsets, melody.durations, melody.pitches, strict=True)
     ]
     header = ["melody", "onset", "duration", "pitch", "bwv"]
     print(write_csv(shipped("corpora", corpus.table), header, rows, force=True))
+    # Bach's signatures are often modal, so the key is left to be found from the notes.
+    signatures = [melody.signature() | {"key": None} for _, melody in chosen]
+    print(write_json(shipped("corpora", corpus.table).with_suffix(".json"), signatures, force=True))
 
 
 if __name__ == "__main__":

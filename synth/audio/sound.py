@@ -84,6 +84,11 @@ class NamedSound(Sound):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def source(self) -> str:
+        """What it is called as an input."""
+        return self.name
+
 
 #: What the readers here take. :func:`synth.audio.inputs.as_recording` makes one of anything that users pass.
 Recording = PathLike | NamedSound

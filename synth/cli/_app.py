@@ -46,20 +46,14 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
     words = [argument for argument in arguments if not argument.startswith("-")]
     names = [module.name for module in pkgutil.iter_modules(cli.__path__) if not module.name.startswith("_")]
     for name in set(words[:1]) & set(names) or names:
-        module = import_module(f"{cli.__name__}.{name}")
-        if hasattr(module, "COMMAND"):
-            _add(app, name, module.COMMAND, words)
-        elif hasattr(module, "app"):
-            app.add_typer(module.app, name=name)
-        else:
-            app.command(name)(module.command)
+        _add(app, name, import_module(f"{cli.__name__}.{name}").COMMAND, words)
     return app
 
 
 def run(arguments: Sequence[str] | None) -> int:
     """Run the program and return its exit code. Whatever the user can put right comes out as one line."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    wording.set(lambda message: message.replace("`force=True`", "--force"))
+    wording.set(str)
     try:
         with own_stdout(), reporting():
             code = build_app(arguments)(arguments, prog_name="synth", standalone_mode=False) or 0

@@ -28,7 +28,13 @@ def _row(report: "SurprisalReport") -> list[object]:
 def _summary(out: str | None, reports: list["SurprisalReport"]) -> Iterator[str]:
     header = ["source", "features", "values", "mean bits", "peak bits", "change at", "prior"]
     yield from columns(header, map(_row, reports))
-    yield f"Wrote {out}" if out else "For every note's values, add --out FILE.csv or --json."
+    if reports[0].regressors:
+        yield f"{len(reports)} trials of {', '.join(reports[0].regressors.signals)}"
+        yield from [] if out else ["To write them, add --out dataStim.mat, or a .csv or .npz file."]
+    elif out:
+        yield f"Wrote {out}"
+    else:
+        yield "For every note's values, add --out FILE.csv or --json."
 
 
 def _run(options: dict[str, Any], as_json: bool) -> None:

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 from synth.arrays import Floats
 from synth.expectation.inputs import Series
+from synth.melody.figure import name_pitches
 from synth.plots.figure import ORANGE, PALETTE, literal, new_figure, tidy
 
 MAX_STEPS = 1000
@@ -25,6 +26,8 @@ def surprisal_figure(series: Series, surprisal: Floats) -> Figure:
     for f, name in enumerate(series.features):
         inputs[f].plot(notes, series.values[:MAX_STEPS, f], ".", color=ORANGE)
         inputs[f].set_ylabel(name)
+        if name == "pitch":
+            name_pitches(inputs[f])
         bottom.plot(notes, surprisal[:MAX_STEPS, f], linewidth=1.1, label=name)
     bottom.set(xlabel="Note", ylabel="Surprisal (bits)")
     bottom.legend(frameon=False, ncols=4)

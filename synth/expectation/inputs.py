@@ -15,10 +15,12 @@ import numpy as np
 
 from synth import tables
 from synth.arrays import Floats
+from synth.audio.inputs import RECORDINGS, recording_of
+from synth.audio.sound import Recording
 from synth.drex.model import as_table
-from synth.errors import SynthError
+from synth.errors import BatchError, SynthError
 from synth.files import TEXT_SUFFIXES
-from synth.inputs import Entry, Input, Kind, gather, only_inputs
+from synth.inputs import Entry, Input, Kind, gather, map_inputs, only_inputs
 from synth.melody import NOTES_PER_SECOND, Melody
 from synth.melody.corpus import Corpus, load_melody, read_melodies
 from synth.melody.inputs import MELODIES, is_pitch_list
@@ -38,7 +40,11 @@ def is_numbers(thing: Any) -> bool:
     return is_flat or getattr(thing, "ndim", None) == 2
 
 
-SERIES = Kind("series", TEXT_SUFFIXES, is_numbers)
+def _holds_series(path: str) -> bool:
+    return not isinstance(attempt(lambda file: read_series(tables.read_table(file), ()), path), SynthError)
+
+
+SERIES = Kind("series", TEXT_SUFFIXES, is_numbers, recognises=_holds_series)
 
 #: Each feature of a melody, and its distribution. The first note has no interval or ioi.
 MELODY_FEATURES: dict[str, tuple[Callable[[Melody], Floats], str]] = {
@@ -68,11 +74,13 @@ class Series:
     onsets: Floats | None
     melody: Melody | None = None
     collection: str | None = None
+    #: The recording that the melody was heard in, and the channel if it has several voices.
+    sound: tuple[Recording, int | None] | None = None
 
     @property
     def is_named(self) -> bool:
         """Whether the source is a file or an id, and not just an object's place among the inputs."""
-        return not re.fullmatch(rf"({MELODIES.noun}|{SERIES.noun})( \d+)?", self.source)
+        return not re.fullmatch(rf"({MELODIES.noun}|{SERIES.noun}|{RECORDINGS.noun})( \d+)?", self.source)
 
     @property
     def kind(self) -> tuple[str, ...]:
@@ -114,13 +122,24 @@ class Batch:
         yield from ((name, members if name else (), members) for name, members in collections.items())
 
 
+def _index_of(channel: str | None) -> int | None:
+    """The place among a recording's channels of the one that a transcription names."""
+    if channel is None:
+        return None
+    return ("left", "right").index(channel) if channel.isalpha() else int(channel.split()[-1]) - 1
+
+
 def entries_of(inputs: Any) -> list[Entry]:
-    """The melodies and series that ``inputs`` stands for, which may also be a ``Corpus``."""
+    """The melodies, series and recordings that ``inputs`` stands for, which may also be a ``Corpus``."""
     if isinstance(inputs, Corpus):
         return [
             replace(each, collection=inputs.name) for each in only_inputs(gather(inputs.melodies, MELODIES))
         ]
-    return gather(inputs, MELODIES, SERIES)
+    entries = gather(inputs, MELODIES, SERIES, RECORDINGS)
+    # Beside scores, a folder's sounds are renderings of them.
+    with_notes = {each.collection for each in only_inputs(entries) if each.kind != RECORDINGS} - {None}
+    renderings = {each for each in only_inputs(entries, RECORDINGS) if each.collection in with_notes}
+    return [entry for entry in entries if entry not in renderings]
 
 
 @dataclass(frozen=True)
@@ -134,7 +153,7 @@ class Reader:
     melodies_only: bool = False
 
     def read(self, entries: Sequence[Entry]) -> list[Series | SynthError]:
-        """The series of each entry, or its failure."""
+        """The series of each entry, or its failure. Each ear of a dichotic recording has one."""
         with_tables = [
             attempt(self._numbers, entry) if isinstance(entry, Input) else entry for entry in entries
         ]
@@ -146,7 +165,45 @@ class Reader:
                 f"{untimed[0]}: has no rhythm, so its onsets are at {NOTES_PER_SECOND:g} notes a second; "
                 f"`notes_per_second` sets another rate{others}"
             )
-        return [attempt(self._series, entry) if isinstance(entry, Input) else entry for entry in read]
+        recordings = only_inputs(read, RECORDINGS)
+        voices = map_inputs(self._voices, recordings, jobs=self.jobs, label="Transcribing")
+        heard = {
+            given: each if isinstance(each, list) else [each]
+            for given, each in zip(recordings, voices, strict=True)
+        }
+        return [
+            outcome
+            for entry in read
+            for outcome in (
+                [entry]
+                if isinstance(entry, SynthError)
+                else heard.get(entry) or [attempt(self._series, entry)]
+            )
+        ]
+
+    def _voices(self, given: Input) -> list[Series]:
+        from synth.transcription.transcribe import transcribe
+
+        if self.notes_per_second is not None:
+            raise SynthError(
+                f"{given.name}: is a recording, and keeps its own times; leave out `notes_per_second`"
+            )
+        recording, voices = recording_of(given), []
+        try:
+            transcriptions = transcribe(recording)
+        except BatchError as error:
+            raise error.failures[0] from None
+        for voice in transcriptions:
+            name = f"{given.name} ({voice.channel})" if voice.channel else given.name
+            if not len(voice.melody):
+                raise SynthError(
+                    f"{name}: no notes were found in it; give a recording of one voice or instrument"
+                )
+            series = self._melody(replace(voice.melody, source=name))
+            voices.append(
+                replace(series, collection=given.collection, sound=(recording, _index_of(voice.channel)))
+            )
+        return voices
 
     def _series(self, given: Input) -> Series:
         series = given.source if given.kind == SERIES else self._melody(given.source)
@@ -171,7 +228,7 @@ class Reader:
         source = given.source
         if isinstance(source, str):
             return self._table(given, source) if Path(source).suffix.lower() in TEXT_SUFFIXES else given
-        if not is_numbers(source):
+        if given.kind == RECORDINGS or not is_numbers(source):
             return given
         if hasattr(source, "columns"):
             return self._frame(given)

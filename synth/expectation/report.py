@@ -2,15 +2,17 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from synth.arrays import Floats
-from synth.expectation.inputs import Batch, Series
-from synth.files import write_bytes
+from synth.errors import SynthError, check_choice
+from synth.expectation.inputs import Batch, Series, naming
+from synth.expectation.regressors import Regressors, regressors_of, write_regressors
+from synth.files import PathLike, write_bytes
 from synth.results import Result, Results
 from synth.tables import write_numbers
 
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-FORMATS = (".csv", ".json", ".mat")
+FORMATS = (".csv", ".json", ".mat", ".npz")
 
 _OWN_COLUMNS = {
     "source",
@@ -75,6 +77,7 @@ class SurprisalReport(Result):
     entropy: Floats | None = None
     predictions: Sequence[Prediction] | None = None
     prior_from: str = ""
+    regressors: Regressors | None = None
 
     @classmethod
     def from_predictions(
@@ -105,6 +108,25 @@ class SurprisalReport(Result):
         """The first step after a change, if the model looks for one and finds it."""
         return None
 
+    def in_probabilities(self, bits: Floats) -> Floats:
+        """Its surprisal or entropy as that of a probability. A model of densities converts them."""
+        return bits
+
+    def with_regressors(self, rate: float) -> Self:
+        """This report with its signals at ``rate`` samples a second. It must have its entropy."""
+        assert self.entropy is not None
+        measures = {
+            "surprisal": self.in_probabilities(self.surprisal),
+            "entropy": self.in_probabilities(self.entropy),
+        }
+        heights = {
+            f"{measure}_{feature}": np.where(np.isnan(self.surprisal[:, f]), 0, bits[:, f])
+            for f, feature in enumerate(self.series.features)
+            for measure, bits in measures.items()
+        }
+        with naming(self.source):
+            return replace(self, regressors=regressors_of(self.series, heights, rate))
+
     def mean_and_peak(self) -> tuple[float, float] | tuple[None, None]:
         """Of the joint surprisal."""
         present = self.joint_surprisal[~np.isnan(self.joint_surprisal)]
@@ -122,7 +144,7 @@ class SurprisalReport(Result):
     def to_dict(self) -> dict[str, Any]:
         """Everything, under the keys of the JSON output. It can serve as ``params``."""
         series, predictions = self.series, [vars(each) for each in self.predictions or ()] or None
-        asked = {"entropy": self.entropy, "predictions": predictions}
+        asked = {"entropy": self.entropy, "predictions": predictions, "regressors": self.regressors}
         return {
             "source": series.source,
             "model": self.model,
@@ -210,6 +232,15 @@ class SurprisalReports(Results[SurprisalReport]):
             for name in header
         }
         return pd.DataFrame({"source": sources, **columns})
+
+    def save_regressors(self, path: PathLike, *, force: bool = False) -> Path:
+        """Write every report's regressors to one .csv, .npz or .mat file, the last in the CND format."""
+        check_choice(f"{path}: the extension", Path(path).suffix.lower(), (".csv", ".npz", ".mat"))
+        trials = [report.regressors for report in self if report.regressors]
+        if not self or len(trials) < len(self):
+            raise SynthError("these reports have no regressors; make them with `regressors`")
+        write_regressors(Path(path), trials, force=force)
+        return Path(path)
 
     def write(self, path: Path, force: bool) -> None:
         if path.suffix.lower() == ".mat":

@@ -1,8 +1,10 @@
 """``synth surprisal``: what a listener makes of melodies, folders and tables."""
 
 import inspect
+import logging
 import os
 from collections.abc import Callable, Sequence
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, cast
 
@@ -21,10 +23,12 @@ from synth.inputs import only_inputs
 from synth.melody.corpus import Corpus, load_melody
 from synth.melody.inputs import MELODIES
 from synth.options import Force, Jobs, Option, Part, Plot, public
-from synth.parallel import divide
+from synth.parallel import attempt, divide
 
 if TYPE_CHECKING:
     import pandas as pd
+
+log = logging.getLogger(__name__)
 
 Parameters = ParamSpec("Parameters")
 
@@ -126,7 +130,9 @@ def _check_figures(plot: PathLike, inputs: Sequence[Series], force: bool) -> Non
 
 @public
 def surprisal_reports(
-    inputs: Annotated[Any, Option("Melodies, tables or arrays of numbers, folders or corpora.", "INPUT...")],
+    inputs: Annotated[
+        Any, Option("Melodies, recordings, tables or arrays of numbers, folders or corpora.", "INPUT...")
+    ],
     *,
     model: ModelChoice = DEFAULT_MODEL,
     features: Annotated[
@@ -163,6 +169,10 @@ def surprisal_reports(
     ] = None,
     entropy: Annotated[bool, Option("Add the entropy of each prediction.")] = False,
     predictions: Annotated[bool, Option("Add the distribution of each next note (JSON and .mat).")] = False,
+    regressors: Annotated[
+        float | None,
+        Option("Make signals for EEG or MEG at this rate, which `out` then holds.", "HZ", 1, 48_000),
+    ] = None,
     beliefs: Annotated[bool, Option("Add the full belief matrix (JSON and .mat).")] = False,
     threshold: Annotated[
         float | None,
@@ -172,7 +182,9 @@ def surprisal_reports(
     notes_per_second: Annotated[
         float | None, Option("Time the notes at this even rate.", "N", 0.01, 1e6)
     ] = None,
-    out: Annotated[PathLike | None, Option("Write .csv, .json or .mat.", "FILE")] = None,
+    out: Annotated[
+        PathLike | None, Option("Write .csv, .json or .mat; regressors also .npz.", "FILE")
+    ] = None,
     plot: Plot = None,
     force: Force = False,
     jobs: Jobs = None,
@@ -218,6 +230,8 @@ def surprisal_reports(
         check_choice(f"{out}: the extension", Path(out).suffix.lower(), FORMATS)
         check_not_input([out], [*(given.source for given in only_inputs(entries)), prior, params, hazard])
         check_free(out, force=force)
+        if Path(out).suffix.lower() == ".npz" and regressors is None:
+            raise SynthError(f"{out}: only regressors are written as .npz; add `regressors`, or write .csv")
         if (beliefs or predictions) and Path(out).suffix.lower() == ".csv":
             matrix = "the belief matrix" if beliefs else "the predictions"
             raise SynthError(f"{out}: a CSV file cannot hold {matrix}; write .json or .mat")
@@ -227,12 +241,22 @@ def surprisal_reports(
     series = divide(read)[0]
     if plot is not None:
         _check_figures(plot, series, force)
-    batch = Batch(series, *_pool(reader, prior), entropy, predictions, jobs)
+    batch = Batch(series, *_pool(reader, prior), entropy or regressors is not None, predictions, jobs)
     outcomes = iter(listener.reports(batch))
+    if regressors is not None:
+        signals = methodcaller("with_regressors", regressors)
+        outcomes = (each if isinstance(each, SynthError) else attempt(signals, each) for each in outcomes)
     done, failures = divide(next(outcomes) if isinstance(each, Series) else each for each in read)
     reports = SurprisalReports(done)
     if reports and out is not None:
-        reports.save(out, force=force)
+        if regressors is None or Path(out).suffix.lower() == ".json":
+            reports.save(out, force=force)
+        elif failures:
+            log.warning(
+                f"{out}: was not written, since later trials would take the places of those that failed"
+            )
+        else:
+            reports.save_regressors(out, force=force)
     if plot is not None:
         for report, path in zip(reports, _figure_paths(plot, len(reports)), strict=True):
             report.save(path, force=force)

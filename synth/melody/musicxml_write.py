@@ -46,7 +46,7 @@ def _type_of(value: Fraction) -> tuple[str, bool]:
 
 def _runs(symbols: Sequence[Symbol], group_of: Any) -> dict[Symbol, str]:
     """The place (begin, continue or end) of each symbol in a run of two or more that share a group."""
-    places = {}
+    places: dict[Symbol, str] = {}
     for group, members in groupby(symbols, group_of):
         first, *others = members
         if group is not None and others:
@@ -143,7 +143,7 @@ class _Part:
     def _pitch(
         self, note: Element, index: int, signs: dict[tuple[str, int], int], *, is_held: bool
     ) -> str | None:
-        """Write a note's pitch. Returns the accidental that it needs after the ``signs`` so far in the bar."""
+        """Write a note's pitch. Returns the accidental that it needs after the bar's ``signs`` so far."""
         pitch, (letter, sharps) = float(self.melody.pitches[index]), self.spellings[index]
         octave = (round(pitch) - sharps) // 12 - 1
         _add_all(

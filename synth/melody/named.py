@@ -8,6 +8,7 @@ from pathlib import Path
 
 from synth.errors import SynthError
 from synth.files import cache_dir, shipped
+from synth.jsonio import read_json
 from synth.melody.excerpts import excerpts
 from synth.melody.melody import Melody
 from synth.melody.read import read_line
@@ -61,7 +62,11 @@ def named_melodies(name: str) -> list[Melody]:
         )
     if corpus.table:
         notes = read_table(shipped("corpora", corpus.table)).matrix(["melody", "onset", "duration", "pitch"])
-        melodies = [Melody(*notes[notes[:, 0] == n, 1:].T) for n in range(1, corpus.size + 1)]
+        signatures = read_json(shipped("corpora", corpus.table).with_suffix(".json"))
+        melodies = [
+            Melody(*notes[notes[:, 0] == number, 1:].T).with_signature(signature)
+            for number, signature in enumerate(signatures, 1)
+        ]
     else:
         pieces = (read_line(corpus.folder / file).melody for file in corpus.sha256)
         melodies = [cut for piece in pieces for cut in excerpts(piece)[: corpus.excerpts_per_file]]

@@ -25,7 +25,7 @@ class Commission:
 
     def play(self, pitches: Floats) -> Melody:
         """``pitches`` in the times that the new melody has."""
-        return self.timing.as_heard(pitches, self.original, self.recipe.divide(len(self.original))[0])
+        return self.timing.play(pitches, self.original, self.recipe.divide(len(self.original))[0])
 
     def run(self, codebooks: Codebooks) -> Continuation:
         """The continuation. An error names the melody."""

@@ -13,8 +13,9 @@ from synth.expectation.listener import DEFAULT_MODEL, ModelChoice, Span, listene
 from synth.expectation.ppm import options as ppm
 from synth.files import PathLike, check_folder
 from synth.melody import Melody
-from synth.melody.corpus import DEFAULT_CORPUS
+from synth.melody.corpus import DEFAULT_CORPUS, load_melody
 from synth.melody.inputs import MelodyLike
+from synth.melody.key import Key
 from synth.melody.melody import KeepRhythm, NotesPerSecond
 from synth.options import Force, Jobs, Option, Part, Seed, public
 from synth.parallel import attempt, map_jobs
@@ -28,7 +29,6 @@ from synth.stimuli.commission import Commission, report_miss
 from synth.stimuli.originals import (
     CorpusChoice,
     Musicality,
-    as_melody,
     check_outside,
     choose_originals,
     draw_order,
@@ -59,6 +59,11 @@ def _draw(melodies: list[Melody], seed: int, *, every: bool, count: int) -> list
     return [
         (order[i], int(stream(seed, "take", take).integers(2**31)) if take else seed) for take, i in takes
     ]
+
+
+def _notated(new: Melody, original: Melody) -> Melody:
+    """``new`` in the key of the whole original, which its own surprising notes would hide."""
+    return replace(new, key=(original.key or Key.of(original.pitches)).with_mode_of(original.pitches))
 
 
 def _compose(codebooks: Codebooks, common: dict[str, Any], reports: set[str], task: Commission) -> Generation:
@@ -94,6 +99,7 @@ def _compose(codebooks: Codebooks, common: dict[str, Any], reports: set[str], ta
         durations_s=new.durations.tolist(),
         settings=settings,
         corpus_sha256=codebooks.checksum,
+        signature=_notated(new, task.original).signature() if task.timing.keep_rhythm else {},
         transposition=recipe.transposition(task.original, codebooks),
         key=str(key) if key else None,
         target_reached=reached(recipe.target, after - before),
@@ -203,7 +209,7 @@ def generate(
         check_outside(out, corpus)
         if audio:
             check_playable(instrument, soundfont, sample_rate)
-    if of_version_1 and keep_rhythm and melody is not None and not as_melody(melody, part).timed:
+    if of_version_1 and keep_rhythm and melody is not None and not load_melody(melody, part=part).timed:
         timing = Timing()  # Version 1 could ask for a rhythm where there was none, and meant the even rate.
     originals = choose_originals(
         corpus, melody, [recipe], timing, whole_piece=all, every=all, part=part, jobs=jobs

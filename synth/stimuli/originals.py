@@ -3,8 +3,8 @@
 import logging
 import os
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,11 +12,11 @@ from synth.arrays import Floats, Ints
 from synth.errors import SynthError
 from synth.expectation.inputs import naming
 from synth.files import PathLike
+from synth.jsonio import plain
 from synth.melody import Melody
 from synth.melody.corpus import Corpus, Melodies, load_corpus, load_melodies, load_melody
 from synth.melody.excerpts import excerpts
 from synth.melody.inputs import MELODIES, MelodyLike, is_pitch_list
-from synth.melody.key import Key
 from synth.melody.named import definitions
 from synth.options import Option
 from synth.search.codebook import Codebooks
@@ -69,27 +69,7 @@ def written_out(melody: Melody) -> MelodyLike:
     """A melody that has no file or id, as settings hold it. Its source is how a listener leaves it out."""
     if not (melody.timed or melody.key) and melody.source == MELODIES.noun:
         return pitch_list(melody.pitches)
-    return {
-        "onsets": melody.onsets.tolist(),
-        "durations": melody.durations.tolist(),
-        "pitches": pitch_list(melody.pitches),
-        "source": melody.source,
-        "timed": melody.timed,
-        "signature": melody.key and astuple(melody.key),
-    }
-
-
-def _read_back(given: MelodyLike) -> MelodyLike:
-    """The melody that was :func:`written_out` in full. Anything else stays as it is."""
-    if not (isinstance(given, Mapping) and given.keys() >= {"source", "timed", "signature"}):
-        return given
-    key = Key.from_signature(*given["signature"]) if given["signature"] else None
-    return replace(load_melody(given), source=given["source"], timed=given["timed"], key=key)
-
-
-def as_melody(source: MelodyLike, part: int | str | None) -> Melody:
-    """As :func:`synth.load_melody`, also for a melody in a record's settings."""
-    return load_melody(_read_back(source), part=part)
+    return plain(melody)
 
 
 def _as_corpus(corpus: CorpusLike, part: int | str | None, jobs: int | None) -> Corpus:
@@ -98,7 +78,7 @@ def _as_corpus(corpus: CorpusLike, part: int | str | None, jobs: int | None) -> 
     if isinstance(corpus, Corpus):
         pieces, failures = corpus.melodies, corpus.failures
     else:
-        pieces, failures = load_melodies(list(map(_read_back, corpus)), part=part, jobs=jobs)
+        pieces, failures = load_melodies(list(corpus), part=part, jobs=jobs)
     if not pieces:
         raise failures[0] if failures else SynthError("`corpus` holds no melody; give one that does")
     return Corpus("", Melodies(excerpt for piece in pieces for excerpt in excerpts(piece)), failures)
@@ -144,7 +124,7 @@ def choose_originals(
     loaded = _as_corpus(corpus, part if of_corpus else None, jobs)
     candidates, failures = list(loaded.melodies), list(loaded.failures)
     if melody is not None:
-        candidates = excerpts(as_melody(melody, part))
+        candidates = excerpts(load_melody(melody, part=part))
         if len(candidates) > 1 and not whole_piece:
             first = candidates[0]
             log.info(

@@ -21,6 +21,7 @@ from synth.jsonio import dumps, encode, read_json
 from synth.melody import NOTES_PER_SECOND, Melody
 from synth.melody.key import Key
 from synth.melody.midi import midi_bytes
+from synth.melody.musicxml_write import musicxml_bytes
 from synth.parallel import attempt, map_jobs
 from synth.results import Result, Results
 from synth.search.continuation import Continuation
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 FORMAT, FORMAT_VERSION = "synth-generation", 2
 
-_SUFFIXES = {"wav": ".wav", "midi": ".mid", "figure": ".png", "record": ".json"}
+_SUFFIXES = {"wav": ".wav", "midi": ".mid", "musicxml": ".musicxml", "figure": ".png", "record": ".json"}
 
 #: The options that records and sets of version 1 do not name, with the values that repeat their searches.
 IMPLIED_BY_VERSION_1 = {"transpose": False, "natural_minor": True, "estimate_key": True}
@@ -45,7 +46,7 @@ class Generation(Result):
     ``synth.generate(**generation.settings)`` repeats the search that found it.
     """
 
-    SUFFIXES = (".wav", ".mid", *Result.SUFFIXES)
+    SUFFIXES = (".wav", ".mid", ".musicxml", *Result.SUFFIXES)
 
     source: str
     model: str
@@ -63,6 +64,7 @@ class Generation(Result):
     durations_s: list[float]
     settings: dict[str, Any]
     corpus_sha256: str
+    signature: dict[str, Any] = field(default_factory=dict)
     transposition: int = 0
     key: str | None = None
     target_reached: bool | None = None
@@ -75,10 +77,9 @@ class Generation(Result):
 
     @property
     def melody(self) -> Melody:
-        """The new melody, with its timing."""
-        return Melody(
-            np.array(self.onsets_s), np.array(self.durations_s), np.array(self.pitches), self.source
-        )
+        """The new melody, with its timing. A kept rhythm brings the original's key, metre and tempo."""
+        notes = np.array(self.onsets_s), np.array(self.durations_s), np.array(self.pitches)
+        return Melody(*notes, self.source).with_signature(self.signature)
 
     @property
     def name(self) -> str:
@@ -118,8 +119,14 @@ class Generation(Result):
         """The new melody as a MIDI file."""
         return midi_bytes(self.melody, program=program_of(self.settings["instrument"]))
 
+    def musicxml(self) -> bytes:
+        """The new melody as notation."""
+        return musicxml_bytes(self.melody, program=program_of(self.settings["instrument"]))
+
     def write(self, path: Path, force: bool) -> None:
-        if contents := {".wav": self.wav, ".mid": self.midi}.get(path.suffix.lower()):
+        if contents := {".wav": self.wav, ".mid": self.midi, ".musicxml": self.musicxml}.get(
+            path.suffix.lower()
+        ):
             write_bytes(path, contents(), force=force)
         else:
             super().write(path, force)
@@ -159,7 +166,7 @@ def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
     curves = curves_of(
         Continuation(old, new, data["onset"]), listener_for(settings["model"], D=settings["D"])
     )
-    added = {**MODEL_OF_VERSION_1, "curves": curves, "transposition": 0}
+    added = {**MODEL_OF_VERSION_1, "curves": curves, "transposition": 0, "signature": {}}
     return data | added | {"settings": settings, "key": respelt, "format_version": 2}
 
 
@@ -185,6 +192,8 @@ def read_record(path: PathLike) -> Generation:
 
 def _contents(generation: Generation) -> dict[str, bytes]:
     contents = {"midi": generation.midi()}
+    if "musicxml" in generation.files:
+        contents["musicxml"] = generation.musicxml()
     if "wav" in generation.files:
         contents["wav"] = generation.wav()
     if "figure" in generation.files:
@@ -198,11 +207,15 @@ def write_files(
     generations: list[Generation], out: PathLike, *, audio: bool, plot: bool, force: bool, jobs: int | None
 ) -> tuple[Generations, list[SynthError]]:
     """Write each generation's files, all or none. Returns them with their ``files``, and the failures."""
-    kinds = [kind for kind in _SUFFIXES if {"wav": audio, "figure": plot}.get(kind, True)]
-    named = [
-        replace(generation, files={kind: Path(out, generation.name + _SUFFIXES[kind]) for kind in kinds})
-        for generation in generations
-    ]
+
+    def with_files(generation: Generation) -> Generation:
+        wanted = {"wav": audio, "figure": plot, "musicxml": bool(generation.signature)}
+        kinds = [kind for kind in _SUFFIXES if wanted.get(kind, True)]
+        return replace(
+            generation, files={kind: Path(out, generation.name + _SUFFIXES[kind]) for kind in kinds}
+        )
+
+    named = list(map(with_files, generations))
     check_free(*(path for generation in named for path in generation.files.values()), force=force)
     written, failures = Generations(), []
     outcomes = map_jobs(partial(attempt, _contents), named, jobs=jobs, label="Writing")

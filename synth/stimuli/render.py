@@ -1,4 +1,4 @@
-"""``synth render``: play a melody into a sound file."""
+"""``synth render``: play a melody into a sound file, or write it as notation."""
 
 import re
 from collections.abc import Iterator
@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from synth.audio.notes import LOUDNESS_LUFS
 from synth.audio.render import Instrument, SampleRate, SoundFont, check_playable, render_melody
 from synth.audio.sound import check_writable, read_frames
-from synth.files import PathLike, check_free
+from synth.files import PathLike, check_free, check_not_input, write_bytes
 from synth.melody.corpus import load_melody
 from synth.melody.inputs import OneMelody
-from synth.melody.melody import NOTES_PER_SECOND, KeepRhythm, Melody, NotesPerSecond
+from synth.melody.melody import NOTES_PER_SECOND, Melody
 from synth.options import Force, Option, Part, public
 from synth.results import Result
 from synth.stimuli.timing import Timing
@@ -20,10 +20,12 @@ from synth.stimuli.timing import Timing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_NOTATION_SUFFIXES = (".mid", ".musicxml", ".svg")
+
 
 @dataclass(frozen=True, repr=False)
 class Rendering(Result):
-    """A sound file, and how it was made. ``notes_per_second`` is None where the rhythm was kept."""
+    """A file, and how it was made. ``notes_per_second`` is None where the rhythm was kept."""
 
     source: str
     file: Path
@@ -35,6 +37,7 @@ class Rendering(Result):
     soundfont: str
     sample_rate: int
     loudness_lufs: float
+    melody: Melody
 
     def summary(self) -> str:
         rate = self.notes_per_second
@@ -42,13 +45,17 @@ class Rendering(Result):
         return f"{self.file}: {self.notes} notes {timing}, {self.instrument}, {self.duration_s:.2f} s"
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        yield vars(self)
+        yield self.to_dict()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "melody"}
 
     def plot(self) -> "Figure":
-        return read_frames(self.file).plot()
+        return self.melody.plot()
 
     def wav(self) -> bytes:
-        return read_frames(self.file).wav()
+        is_sound = self.file.suffix.lower() not in _NOTATION_SUFFIXES
+        return (read_frames(self.file) if is_sound else self.melody).wav()
 
 
 def _default_file(source: str, instrument: str | int) -> Path:
@@ -60,18 +67,26 @@ def _default_file(source: str, instrument: str | int) -> Path:
 def render(
     melody: OneMelody,
     out: Annotated[
-        PathLike | None, Option("WAV or FLAC. Default: synth-out/NAME-INSTRUMENT.wav.", "FILE")
+        PathLike | None,
+        Option(
+            "A .wav, .flac, .mid, .musicxml or .svg file. Default: synth-out/NAME-INSTRUMENT.wav.", "FILE"
+        ),
     ] = None,
     *,
     instrument: Instrument = "violin",
-    notes_per_second: NotesPerSecond = None,
-    keep_rhythm: KeepRhythm = False,
+    notes_per_second: Annotated[
+        float | None,
+        Option("Play at this even rate. Default: the melody's own times, or else 7.", "N", 0.01, 1000),
+    ] = None,
+    keep_rhythm: Annotated[bool, Option("Refuse a melody that has no rhythm of its own.")] = False,
     sample_rate: SampleRate = 44100,
     soundfont: SoundFont = None,
     part: Part = None,
     force: Force = False,
 ) -> Rendering:
-    """Play a melody into a sound file. For the samples alone, see :func:`synth.render_melody`.
+    """Play a melody into a sound file, or write its notation.
+
+    For the samples alone, see :func:`synth.render_melody`.
 
     >>> render("chorales/7", "tune.wav", instrument="clarinet", notes_per_second=4).sample_rate
     44100
@@ -80,22 +95,45 @@ def render(
     voice = check_playable(instrument, soundfont, sample_rate)
     line = load_melody(melody, part=part)
     timing.check(line)
-    out = _default_file(line.source, instrument) if out is None else out
-    check_writable(out)
+    out = Path(_default_file(line.source, instrument) if out is None else out)
+    suffix = out.suffix.lower()
+    if suffix not in _NOTATION_SUFFIXES:
+        check_writable(out)
+    check_not_input([out], [line.source])
     check_free(out, force=force)
-    if not keep_rhythm:
-        notes_per_second = NOTES_PER_SECOND if notes_per_second is None else notes_per_second
-        line = Melody.isochronous(line.pitches, notes_per_second, source=line.source)
-    sound = render_melody(line, instrument=instrument, sample_rate=sample_rate, soundfont=soundfont)
+    if notes_per_second is not None or not line.timed:
+        notes_per_second = notes_per_second or NOTES_PER_SECOND
+        line = Timing(notes_per_second).play(line.pitches, line, 0)
+    if suffix in _NOTATION_SUFFIXES:
+        write_bytes(out, _notation(line, suffix, voice.program), force=force)
+    else:
+        render_melody(line, instrument=instrument, sample_rate=sample_rate, soundfont=soundfont).save(
+            out, force=force
+        )
     return Rendering(
         source=line.source,
-        file=sound.save(out, force=force),
+        file=out,
         notes=len(line),
-        duration_s=sound.duration,
+        duration_s=round(line.offsets[-1] * sample_rate) / sample_rate,
         notes_per_second=notes_per_second,
         instrument=voice.name,
         program=voice.program,
         soundfont=voice.font.name,
-        sample_rate=sound.rate,
+        sample_rate=sample_rate,
         loudness_lufs=LOUDNESS_LUFS,
+        melody=line,
     )
+
+
+def _notation(melody: Melody, suffix: str, program: int) -> bytes:
+    if suffix == ".mid":
+        from synth.melody.midi import midi_bytes
+
+        return midi_bytes(melody, program=program)
+    if suffix == ".svg":
+        from synth.melody.engraving import engraved_svg
+
+        return engraved_svg(melody).encode()
+    from synth.melody.musicxml_write import musicxml_bytes
+
+    return musicxml_bytes(melody, program=program)

@@ -27,21 +27,19 @@ class Timing:
             )
 
     def play(self, pitches: Floats, original: Melody, onset: int) -> Melody:
-        """``pitches`` in time from zero. Past the original's end, its rhythm repeats from ``onset``."""
+        """``pitches`` in time from zero, in the original's key.
+
+        Its rhythm comes with its metre and tempo, and past its end repeats from ``onset``.
+        """
         if not self.keep_rhythm:
-            return Melody.isochronous(
+            even = Melody.isochronous(
                 pitches, self.notes_per_second or NOTES_PER_SECOND, source=original.source
             )
+            return replace(even, key=original.key)
         index = np.arange(len(pitches))
         laps, place = np.divmod(index - onset, len(original) - onset)
         index, laps = np.where(index < onset, index, onset + place), np.maximum(laps, 0)
         onsets = original.onsets[index] + laps * (original.offsets[-1] - original.onsets[onset])
-        return Melody(onsets, original.durations[index], pitches, original.source).from_zero()
-
-    def as_heard(self, pitches: Floats, original: Melody, onset: int) -> Melody:
-        """As :meth:`play`, with the original's key, and its metre and tempo if its rhythm is kept."""
-        played = replace(self.play(pitches, original, onset), key=original.key)
-        if not self.keep_rhythm:
-            return played
-        written = original.from_zero()
-        return replace(played, metre=written.metre, tempo=written.tempo)
+        return replace(
+            original, onsets=onsets, durations=original.durations[index], pitches=pitches
+        ).from_zero()

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import music21
 import numpy as np
 import pretty_midi
 import pytest
@@ -200,3 +201,26 @@ def test_the_settings_hold_the_rhythm_of_a_melody_object():
     (first,) = synth.generate(tune, keep_rhythm=True, seed=1)
     (again,) = synth.generate(**json.loads(json.dumps(first.settings)))
     assert again.pitches == first.pitches and again.onsets_s == tune.onsets.tolist()
+
+
+def test_a_kept_waltz_is_written_as_a_waltz_in_its_key(cli):
+    bars = "D|G2A|B2c|d2^f|g3|d2c|B2A|G2^F|G2|"
+    Path("waltz.abc").write_text(f"X:1\nM:3/4\nL:1/4\nQ:1/4=150\nK:Gm\n{bars}\n")
+    (record,) = cli(
+        "generate", "--melody", "waltz.abc", "--keep-rhythm", "--no-plot", "--seed", 1, "--json"
+    ).json
+    (again,) = cli(
+        "generate", "--again", record["files"]["record"], "--out", "again", "--no-plot", "--json"
+    ).json
+    cli("render", "waltz.abc", "--out", "rendered.musicxml")
+    for path in (record["files"]["musicxml"], again["files"]["musicxml"], "rendered.musicxml"):
+        score = music21.converter.parse(path).flatten()
+        assert (score.timeSignature.ratioString, score.keySignature.sharps) == ("3/4", -2)
+        assert [note.quarterLength for note in score.notesAndRests] == [1, *[2, 1] * 3, 3, *[2, 1] * 3, 2]
+    midi = synth.load_melody(record["files"]["midi"])
+    assert (str(midi.key), str(midi.metre), midi.metre.pickup, midi.tempo.rates) == (
+        "G minor",
+        "3/4",
+        1,
+        (150,),
+    )

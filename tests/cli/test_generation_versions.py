@@ -48,6 +48,7 @@ def test_a_record_opens_whole():
         "model": "drex",
         "key": "Bb major",
         "transposition": 0,
+        "signature": {},
         "settings": record["settings"]
         | {"transpose": False, "natural_minor": True, "estimate_key": True, "model": "drex"},
         "format_version": 2,

@@ -20,7 +20,8 @@ def tunes(tmp_path):
 @pytest.mark.parametrize(
     ("options", "rate", "frames"),
     [
-        ([], 44100, 18900),
+        ([], 44100, 132300),
+        (["--notes-per-second", 7], 44100, 18900),
         (["--keep-rhythm"], 44100, 132300),
         (["--notes-per-second", 4, "--sample-rate", 48000, "--out", "a.flac"], 48000, 36000),
     ],

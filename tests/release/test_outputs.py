@@ -27,6 +27,8 @@ MOVED = {
     "generate minor": NEW_NOTES + r"|/0/key",
     "generate low": NEW_NOTES,
     "dichotic long": r"/\d/(gain_bits|surprisal_synth|mean_pitch_synth|range_synth|mean_leap_synth)(_D.)?",
+    # A piece is played in its own rhythm.
+    "render": r"/(duration_s|notes_per_second)",
     # No change is reported in a stationary series.
     "surprisal": CHANGE,
     "surprisal prior": CHANGE,

@@ -10,6 +10,7 @@ from synth.arrays import Floats
 from synth.drex import Model, Result, run
 from synth.expectation.figure import MAX_STEPS, title_of
 from synth.expectation.inputs import Series
+from synth.melody.figure import name_pitches
 from synth.plots.figure import GREY, ORANGE, PALETTE, literal, new_figure, tidy
 
 _POINTS = 120
@@ -53,6 +54,8 @@ def drex_figure(series: Series, model: Model, whole: Result) -> Figure:
         figure.colorbar(mesh, label="Predicted", pad=0.01)
         axis.plot(steps, shown, ".", color=ORANGE, markersize=6 if len(steps) < 200 else 2)
         axis.set_ylabel(literal(label))
+        if label == "pitch" and series.melody is not None:
+            name_pitches(axis)
     lengths, faintest = np.arange(beliefs.shape[1]), 1e-4
     mesh = contexts.pcolormesh(
         steps,

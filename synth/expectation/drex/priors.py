@@ -19,7 +19,7 @@ from synth.parallel import attempt, divide
 log = logging.getLogger(__name__)
 
 # Timing is heard to about 2%. Without this noise, the rounding of a file's ticks would be surprising.
-_TIMING_NOISE = 0.02
+TIMING_NOISE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ def _model(options: Mapping[str, Any], suited: tuple[str, ...]) -> Model:
     """The model for features whose own distributions are ``suited``. Of those, timing is the log-normal."""
     options = {"distribution": suited, **options}
     chosen = Model(**options).layout(len(suited)).distributions
-    noise = [_TIMING_NOISE * (own == used == "lognormal") for own, used in zip(suited, chosen, strict=True)]
+    noise = [TIMING_NOISE * (own == used == "lognormal") for own, used in zip(suited, chosen, strict=True)]
     return Model(**{"noise": noise, "min_variance": [sd**2 for sd in noise], **options})
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from synth.drex import Filter, Model, Result, run
 from synth.errors import SynthError
-from synth.expectation.drex.priors import Job
+from synth.expectation.drex.priors import TIMING_NOISE, Job
 from synth.expectation.inputs import Batch, naming
 from synth.expectation.report import Prediction, SurprisalReport
 
@@ -39,6 +39,17 @@ class DrexReport(SurprisalReport):
     @property
     def first_change(self) -> int | None:
         return self.result.first_change(self.threshold)
+
+    def in_probabilities(self, bits: np.ndarray) -> np.ndarray:
+        """Each density times the width that is heard as one value: a semitone, or 2% of a time."""
+        widths = np.ones_like(bits)
+        distributions = self.settings.layout(bits.shape[1]).distributions
+        for f, (name, distribution) in enumerate(zip(self.series.features, distributions, strict=True)):
+            if distribution == "lognormal":  # The density is that of the logarithm.
+                widths[:, f] = TIMING_NOISE if name in ("ioi", "duration") else 1 / self.series.values[:, f]
+            elif name in ("ioi", "duration"):
+                widths[:, f] = TIMING_NOISE * self.series.values[:, f]
+        return np.maximum(bits - np.log2(widths), 0)
 
     def steps(self) -> dict[str, np.ndarray]:
         result, first, steps = self.result, self.first_change, np.arange(len(self.surprisal))

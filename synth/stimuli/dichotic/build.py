@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +15,7 @@ from synth.expectation.listener import DEFAULT_MODEL, ModelChoice, Span, listene
 from synth.expectation.ppm import options as ppm
 from synth.files import PathLike, check_folder, write_bytes, write_text
 from synth.melody import Melody
-from synth.melody.corpus import DEFAULT_CORPUS
+from synth.melody.corpus import DEFAULT_CORPUS, load_melody
 from synth.melody.inputs import MelodyLike
 from synth.melody.melody import KeepRhythm, NotesPerSecond
 from synth.melody.midi import midi_bytes
@@ -40,7 +40,6 @@ from synth.stimuli.dichotic.sounds import Playback, write_sounds
 from synth.stimuli.originals import (
     CorpusChoice,
     Musicality,
-    as_melody,
     check_outside,
     choose_originals,
     draw_order,
@@ -57,11 +56,6 @@ def _files(names: Sequence[str], conditions: Sequence[str], playback: Playback) 
         *(midi_file(*each) for each in product(names, ["original", *conditions])),
         *map(notes_file, names),
     ]
-
-
-def _bare(melody: Melody) -> Melody:
-    """The notes alone, since the new ones need not be in the original's key."""
-    return Melody(melody.onsets, melody.durations, melody.pitches)
 
 
 def _write_set(
@@ -90,7 +84,11 @@ def _write_set(
         for column, melody in (("midi_original", pair.original), ("midi_synth", pair.synth)):
             if not (out / row[column]).exists():
                 write_bytes(
-                    out / row[column], midi_bytes(_bare(melody), program=program_of(playback.instruments[0]))
+                    out / row[column],
+                    midi_bytes(
+                        melody if melody.timed else replace(melody, key=None),
+                        program=program_of(playback.instruments[0]),
+                    ),
                 )
         if row["target_reached"] is False:
             report_miss(row["melody"], row["target_bits"], row["gain_bits"])
@@ -193,7 +191,7 @@ def dichotic(
             raise SynthError(
                 "two given melodies are played as they are: name both, and no option for composing"
             )
-        given = [as_melody(source, part) for source in (melody, against)]
+        given = [load_melody(source, part=part) for source in (melody, against)]
         pair = given_pair(given[0], given[1], timing, listener)
         settings |= {"conditions": GIVEN, "sources": [m.source for m in given], "melodies": _checksum(given)}
         with folder.building(out, settings, _files([pair.name], [GIVEN], playback), force=force) as place:

@@ -122,7 +122,7 @@ def given_pair(original: Melody, other: Melody, timing: Timing, listener: Listen
             f"{other.source}: has {len(other)} notes and {original.source} has {len(original)}; "
             "give melodies of one length, so that neither ear plays alone"
         )
-    old, new = (timing.as_heard(melody.pitches, melody, 0) for melody in (original, other))
+    old, new = (timing.play(melody.pitches, melody, 0) for melody in (original, other))
     differs = (old.pitches != new.pitches) | (abs(old.onsets - new.onsets) > 1e-3)
     if not differs.any():
         raise SynthError(f"{other.source}: has the same notes as {original.source}; give two that differ")
