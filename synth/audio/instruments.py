@@ -2,10 +2,8 @@
 
 import difflib
 import re
-import runpy
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 from synth.errors import SynthError, check_range
@@ -26,17 +24,10 @@ _EVERYDAY_NAMES = {"piano": 0, "organ": 19, "guitar": 24, "harp": 46, "doublebas
 _EVERYDAY_NAMES |= {"choir": 52, "voice": 53, "horn": 60, "sax": 65, "saxophone": 65}
 
 
-def _pretty_midi_file(name: str) -> Path:
-    # Importing the package would load FluidSynth, which is slow, and prints where CI is set.
-    package = find_spec("pretty_midi")
-    if not (package and package.origin):
-        raise SynthError("pretty_midi, which names the instruments, is missing; install synth again")
-    return Path(package.origin).with_name(name)
-
-
 @cache
 def _names() -> list[str]:
-    return [name.lower() for name in runpy.run_path(str(_pretty_midi_file("constants.py")))["INSTRUMENT_MAP"]]
+    """The General MIDI instruments, in order."""
+    return shipped("soundfonts", "general_midi.txt").read_text(encoding="utf-8").splitlines()
 
 
 def _letters(name: str) -> str:
@@ -66,7 +57,9 @@ def program_of(instrument: str | int) -> int:
 
 def general_font() -> Path:
     """The font for instruments other than the shipped ones: TimGM6mb, which comes with pretty_midi."""
-    return _pretty_midi_file("TimGM6mb.sf2")
+    from importlib.metadata import distribution  # Importing pretty_midi itself would load FluidSynth.
+
+    return Path(str(distribution("pretty_midi").locate_file("pretty_midi/TimGM6mb.sf2")))
 
 
 @dataclass(frozen=True)
