@@ -20,7 +20,7 @@ from synth.parallel import worker_count
 from synth.study.checks import Attempt
 from synth.study.commits import Commits
 from synth.study.responses import CheckAnswers, Claim, Enrolment, Languages, Outdated, Refused
-from synth.study.sounds import Sounds
+from synth.study.sounds import Sounds, media_type
 from synth.study.steps import next_step, public_study, turned_away
 from synth.study.store import Store
 from synth.study.tasks import TASKS, task_named
@@ -127,8 +127,8 @@ def create_app(store: Store, sounds: Sounds) -> FastAPI:
         return JSONResponse(await commits.run(job))
 
     async def sound(request: Request, queue: CapacityLimiter, make: Callable[[int], bytes]) -> Reply:
-        wav = await to_thread.run_sync(lambda: make(owner(request)), limiter=queue)
-        return Reply(wav, media_type="audio/wav")
+        content = await to_thread.run_sync(lambda: make(owner(request)), limiter=queue)
+        return Reply(content, media_type=media_type(content))
 
     @app.put("/api/trials/{number}")
     async def save_trial(request: Request, number: Number, body: response) -> Reply:  # type: ignore[valid-type]

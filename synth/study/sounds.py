@@ -1,9 +1,12 @@
-"""The sounds that a browser gets. All are plain 16-bit WAV, written afresh, whatever the file on disk holds.
+"""The sounds that a browser gets: 16-bit FLAC, written afresh, so that no tag of the file on disk is sent.
 
-A tag, or the size of a compressed file, could otherwise tell one condition or ear from another.
+The size of a compressed sound depends on what is in it. So sounds that a listener must not be able to tell
+apart unheard, such as a melody's conditions and ears, are padded to one size.
 """
 
 import io
+from collections import defaultdict
+from functools import cache
 
 import numpy as np
 import soundfile
@@ -17,12 +20,35 @@ from synth.study.plans import Trial
 from synth.study.responses import Refused
 
 _LEVEL_SAMPLE = 10
+_FLAC_HEADER_BYTES = 42
+_PADDING_BLOCK = b"\x01"
+_MAX_BLOCK_BYTES = 2**24 - 1
 
 
-def _wav(sound: Sound) -> bytes:
+def _encoded(sound: Sound) -> bytes:
     # Decoded MP3 and floating-point files can pass full scale.
     peak = np.abs(sound.samples).max()
-    return sound_bytes(Sound(sound.samples / peak, sound.rate) if peak > 1 else sound)
+    return sound_bytes(Sound(sound.samples / peak, sound.rate) if peak > 1 else sound, _suffix(sound.rate))
+
+
+def _suffix(rate: int) -> str:
+    """A FLAC frame gives its rate in 16 bits, as hertz or tens of hertz. Any other rate needs WAV."""
+    return ".flac" if rate < 2**16 or rate % 10 == 0 else ".wav"
+
+
+def media_type(sound: bytes) -> str:
+    return "audio/flac" if sound.startswith(b"fLaC") else "audio/wav"
+
+
+def padded(sound: bytes, size: int) -> bytes:
+    """A FLAC file of at most ``size`` bytes, with padding blocks that give all such files one length."""
+    if media_type(sound) != "audio/flac":
+        return sound
+    spare, blocks = max(size - len(sound), 0), []
+    for start in range(0, size, _MAX_BLOCK_BYTES):
+        length = min(max(spare - start, 0), _MAX_BLOCK_BYTES)
+        blocks += [_PADDING_BLOCK, length.to_bytes(3, "big"), bytes(length)]
+    return b"".join([sound[:_FLAC_HEADER_BYTES], *blocks, sound[_FLAC_HEADER_BYTES:]])
 
 
 class Sounds:
@@ -31,8 +57,14 @@ class Sounds:
     def __init__(self, study: Study, fingerprints: dict[str, str]) -> None:
         self.study, self.fingerprints = study, fingerprints
         self.level = self._level()
-        self._volume = _wav(volume_sound(self.level))
-        self._sides = [_wav(side_sound(side, self.level)) for side in (0, 1)]
+        self._volume = _encoded(volume_sound(self.level))
+        sides = [_encoded(side_sound(side, self.level)) for side in (0, 1)]
+        self._sides = [padded(side, max(map(len, sides))) for side in sides]
+        self._melody_of = {row["file"]: row.get("melody") or row["file"] for row in study.stimuli}
+        self._versions = defaultdict(list)
+        for file, melody in self._melody_of.items():
+            self._versions[melody].append(file)
+        self._size = cache(self._largest)
 
     def close(self) -> None:
         """End whatever makes the sounds."""
@@ -46,17 +78,26 @@ class Sounds:
         """A trial's sound. Its parts count from 0, and a file is one part."""
         if part:
             raise Refused("there is no such sound")
-        path = self.study.path_of(trial["file"])
-        if fingerprint(path) != self.fingerprints[trial["file"]]:
+        sound = self._of_file(trial["file"], swapped=bool(trial.get("channels_swapped")))
+        return padded(sound, self._size(self._melody_of[trial["file"]]))
+
+    def _largest(self, melody: str) -> int:
+        """The size of the largest version of ``melody``, with its channels either way round."""
+        files = self._versions[melody]
+        return max(len(self._of_file(file, swapped=swapped)) for file in files for swapped in (False, True))
+
+    def _of_file(self, file: str, *, swapped: bool) -> bytes:
+        path = self.study.path_of(file)
+        if fingerprint(path) != self.fingerprints[file]:
             raise SynthError(f"{path}: has changed during the study and is not played; put the old file back")
-        channels = slice(None, None, -1 if trial.get("channels_swapped") else 1)
+        channels = slice(None, None, -1 if swapped else 1)
         if soundfile.info(path).subtype != "PCM_16":
             sound = read_frames(path)
-            return _wav(Sound(sound.samples[:, channels], sound.rate))
+            return _encoded(Sound(sound.samples[:, channels], sound.rate))
         # The same bytes as above, without the trip through floating point.
-        (samples, rate), wav = soundfile.read(path, dtype="int16", always_2d=True), io.BytesIO()
-        soundfile.write(wav, samples[:, channels], rate, format="WAV")
-        return wav.getvalue()
+        (samples, rate), encoded = soundfile.read(path, dtype="int16", always_2d=True), io.BytesIO()
+        soundfile.write(encoded, samples[:, channels], rate, format=_suffix(rate)[1:])
+        return encoded.getvalue()
 
     def of_check(self, listener: int, attempt: Attempt, item: int) -> bytes:
         """The sound of one item of a check, from 0."""
@@ -70,4 +111,5 @@ class Sounds:
             return self._sides[key[item]]
         # Noise sounds louder than music of the same RMS.
         rng = stream(seed, "noise", listener, attempt.number, item)
-        return _wav(huggins_sound(key[item], self.level / 2, rng))
+        # Each item is fresh noise, whose size varies by chance and not with the place of the tone.
+        return _encoded(huggins_sound(key[item], self.level / 2, rng))

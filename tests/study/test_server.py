@@ -60,7 +60,6 @@ def test_nothing_received_reveals_condition_or_ear(client, folder):
             samples, rate = samples_of(replies[-2].content)
             peaks = np.abs(np.fft.rfft(samples, axis=0)).argmax(axis=0) * rate / len(samples)
             ears.append(["left", "right"][list(peaks).index(SYNTH_HZ)])
-            assert len(replies[-2].content) == 44 + 2 * samples.size
         assert latest(folder, "trials")["synth_ear"].tolist() == ears
         conditions |= set(latest(folder, "trials")["condition"])
         seen.append(
@@ -68,7 +67,7 @@ def test_nothing_received_reveals_condition_or_ear(client, folder):
                 (
                     reply.url,
                     {**reply.headers, "date": ""},
-                    reply.content[: 44 if b"RIFF" in reply.content else None],
+                    reply.content[: 8 if b"fLaC" in reply.content else None],
                 )
                 for reply in replies
             ]

@@ -9,13 +9,16 @@ from synth.audio.sound import sound_bytes
 from synth.parallel import end_with, worker_count
 from synth.study.plans import Trial
 from synth.study.responses import Refused
-from synth.study.sounds import Sounds
+from synth.study.sounds import Sounds, padded
+
+#: Contours take 18,000 to 19,000 bytes. At their own sizes, identical pairs could be told unheard.
+_BYTES = 20_000
 
 
 def _speak(contour: str) -> bytes:
     from synth.intonation.stimuli import Cubic, speak
 
-    return sound_bytes(speak(Cubic.parse(contour)))
+    return padded(sound_bytes(speak(Cubic.parse(contour)), ".flac"), _BYTES)
 
 
 def _follow() -> None:
