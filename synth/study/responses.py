@@ -81,7 +81,7 @@ class Response(Body):
     rating: Annotated[float, Field(ge=0, le=1)] | None = None
     rt_s: Annotated[float, Field(ge=0)] | None = None
     input: Literal["mouse", "keys", "touch", "none"] = "none"
-    latency_s: Annotated[float, Field(ge=0, le=60)] = 0.0
+    latency_s: Annotated[float, Field(ge=0, le=60)] | None = None
     interrupted: bool = False
     replayed: bool = False
 

@@ -53,8 +53,9 @@ def read_tables(source: PathLike, *, simulated: bool = False) -> StudyTables:
         listener; trial (from 1, in the order heard); practice (which includes a demonstration);
         the stimulus's manifest columns, as numbers where they all are (one that shares a name with ours
         becomes ``stimulus_NAME``); rating (0 to 1; missing if the task asks none); rt_s (from the end of the
-        sound); input (mouse, keys, touch, none); latency_s (the output delay, already allowed for);
-        interrupted (the page was hidden, or the sound stalled); replayed (an earlier page began it); saved.
+        sound); input (mouse, keys, touch, none); latency_s (the output delay, already allowed for; missing if
+        the browser did not tell it); interrupted (the page was hidden, or the sound stalled); replayed (an
+        earlier page began it); saved.
     ``samples``, the continuous responses, on the audio clock from the first sample of the sound:
         listener (categorical); trial; time_s; value.
 
@@ -136,7 +137,9 @@ def _trials(
     task: Task, section: dict[str, Any], answers: pd.DataFrame, fields: list[str], names: dict[int, str]
 ) -> pd.DataFrame:
     stimuli = _stimuli(task, answers["stimulus"])
-    given = answers[fields].astype({"rating": float, "rt_s": float, "interrupted": bool, "replayed": bool})
+    given = answers[fields].astype(
+        {"rating": float, "rt_s": float, "latency_s": float, "interrupted": bool, "replayed": bool}
+    )
     given = task.tidy_answers(given, section)
     ours = ["listener", "trial", *given.columns, "saved", "simulated"]
     parts = [

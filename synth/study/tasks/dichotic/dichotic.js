@@ -2,7 +2,7 @@
 var jsPsychSynthDichotic = (() => {
   "use strict";
   const { ParameterType } = jsPsychModule;
-  const { element, inputOf, audioContext, decode, unlock, Playback, Trace, info } = synthCore;
+  const { element, inputOf, audioContext, loading, present, unlock, Playback, Trace, info } = synthCore;
 
   const KEYS = { ArrowLeft: -1, ArrowDown: 0, ArrowUp: 0, ArrowRight: 1 };
 
@@ -29,30 +29,40 @@ var jsPsychSynthDichotic = (() => {
       const start = element("button", { className: "synth-button", disabled: true }, trial.start_label);
       areas[1].append(start);
       const stage = element("div", { className: "synth-ears" }, ...areas);
-      display.replaceChildren(element("div", { className: "synth-task" }, element("p", {}, trial.prompt), stage));
-      const buffer = await decode(this.context, trial.load, trial.stimulus);
+      const view = element("div", { className: "synth-task" }, element("p", {}, trial.prompt), stage);
+      const buffers = await present(this.context, display, trial, view);
       on_load();
       await unlock(this.context, start);
       start.remove();
-      await trial.on_play();
+      await loading(view, trial.on_play());
 
-      const playback = new Playback(this.context, [buffer]);
+      const playback = new Playback(this.context, buffers);
       const trace = new Trace(playback);
-      let [input, pointed] = ["none", null];
+      let [input, pointed, finger] = ["none", null, null];
       const show = (side) => areas.forEach((area, index) => area.classList.toggle("chosen", index - 1 === side));
       const choose = (side, event) => {
         input = inputOf(event);
         trace.set(side, event);
         show(side);
       };
-      const point = (event) => {
+      const sideAt = (event) => {
         const { left, right } = areas[1].getBoundingClientRect();
-        const side = event.clientX < left ? -1 : event.clientX > right ? 1 : 0;
-        // A mouse that trembles where it lies must not undo a key.
-        const resting = input === "keys" && event.type === "pointermove" && (pointed ?? side) === side;
+        return event.clientX < left ? -1 : event.clientX > right ? 1 : 0;
+      };
+      const hover = (event) => {
+        const side = sideAt(event);
+        // A mouse that trembles where it lies must not undo a key or a touch.
+        const resting = ["keys", "touch"].includes(input) && event.type === "pointermove" && (pointed ?? side) === side;
         pointed = side;
         if (!resting) choose(side, event);
       };
+      // Only the latest finger to land in an area counts. Others may be holding the phone, or scrolling.
+      const touch = (event) => {
+        if (!stage.contains(event.target)) return;
+        if (event.type === "pointerdown") finger = event.pointerId;
+        if (event.pointerId === (finger ?? event.pointerId)) choose(sideAt(event), event);
+      };
+      const point = (event) => (event.pointerType === "mouse" ? hover : touch)(event);
       const press = (event) => {
         if (!(event.key in KEYS)) return;
         event.preventDefault();

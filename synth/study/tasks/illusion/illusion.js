@@ -2,7 +2,25 @@
 var jsPsychSynthIllusion = (() => {
   "use strict";
   const { ParameterType } = jsPsychModule;
-  const { element, next, inputOf, audioContext, decode, unlock, Playback, Trace, info } = synthCore;
+  const { element, next, inputOf, audioContext, loading, present, unlock, Playback, Trace, info } = synthCore;
+
+  /** Keep `slider` at 0 until the function returned is called. Unlike a disabled slider, it can be grabbed
+      meanwhile, and it then goes to wherever it is being held. */
+  function pin(slider) {
+    const pinned = new AbortController();
+    const { signal } = pinned;
+    let [grabbed, held] = [false, 0];
+    slider.disabled = false;
+    slider.setAttribute("aria-disabled", true);
+    slider.addEventListener("pointerdown", () => ([grabbed, held] = [true, 0]), { signal });
+    for (const type of ["mouseup", "touchend", "touchcancel"]) addEventListener(type, () => (grabbed = false), { signal });
+    slider.addEventListener("input", () => ([held, slider.value] = [slider.value, 0]), { signal });
+    return () => {
+      pinned.abort();
+      slider.removeAttribute("aria-disabled");
+      if (grabbed) slider.value = held;
+    };
+  }
 
   return class {
     static info = info(
@@ -37,24 +55,24 @@ var jsPsychSynthIllusion = (() => {
       slider.setAttribute("aria-label", trial.prompt);
       const ends = element("div", { className: "synth-ends" }, ...trial.labels.map((end) => element("span", {}, end)));
       const button = element("button", { className: "synth-button", disabled: true }, trial.start_label);
-      display.replaceChildren(
-        element("div", { className: "synth-task synth-slider" }, element("p", {}, trial.prompt), status, slider, ends, button),
-      );
-      const buffer = await decode(this.context, trial.load, trial.stimulus);
+      const view = element("div", { className: "synth-task synth-slider" }, element("p", {}, trial.prompt), status, slider, ends, button);
+      const [buffer] = await present(this.context, display, trial, view);
       on_load();
       await unlock(this.context, button);
       Object.assign(button, { disabled: true, textContent: trial.submit_label });
-      await trial.on_play();
+      let input = "none";
+      slider.onpointerdown = slider.onkeydown = (event) => void (input = inputOf(event));
+      const release = pin(slider);
+      await loading(view, trial.on_play());
 
       const buffers = Array(trial.repetitions).fill(buffer);
       const playback = new Playback(this.context, buffers, { gap: trial.pause_s, delay: trial.countdown_s });
       const trace = new Trace(playback);
-      let input = "none";
-      slider.oninput = (event) => trace.set(slider.valueAsNumber, event);
-      slider.onpointerdown = slider.onkeydown = (event) => void (input = inputOf(event));
       const enable = () => {
-        if (!slider.disabled) return;
-        slider.disabled = false;
+        if (slider.oninput) return;
+        release();
+        trace.set(slider.valueAsNumber);
+        slider.oninput = (event) => trace.set(slider.valueAsNumber, event);
         slider.focus({ preventScroll: true });
         status.textContent = trial.playing_prompt;
       };
@@ -70,7 +88,7 @@ var jsPsychSynthIllusion = (() => {
         stimulus: trial.stimulus,
         values: trace.sample(trial.step_s),
         rating: slider.valueAsNumber,
-        rt_s: Math.max(playback.time(click) - playback.duration, 0),
+        rt_s: playback.responseTime(click),
         input,
         ...playback.data,
       };

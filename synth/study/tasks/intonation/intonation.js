@@ -2,7 +2,7 @@
 var jsPsychSynthIntonation = (() => {
   "use strict";
   const { ParameterType } = jsPsychModule;
-  const { element, inputOf, audioContext, decode, unlock, Playback, info } = synthCore;
+  const { element, inputOf, audioContext, loading, present, unlock, Playback, info } = synthCore;
 
   const KEY_STEPS = { ArrowUp: 0.02, ArrowDown: -0.02, PageUp: 0.2, PageDown: -0.2 };
   const clamp = (value) => Math.round(1000 * Math.min(Math.max(value, 0), 1)) / 1000;
@@ -18,11 +18,13 @@ var jsPsychSynthIntonation = (() => {
         mark.hidden = false;
         mark.style.bottom = `${100 * height}%`;
       };
-      field.onpointerdown = (event) => {
-        if (event.button) return;
+      // The press gives the place and the time. Only its click shows that it was not the start of a scroll.
+      field.onpointerdown = (press) => {
         const box = field.getBoundingClientRect();
-        move((box.bottom - event.clientY) / box.height);
-        resolve([height, event]);
+        field.onclick = () => {
+          move((box.bottom - press.clientY) / box.height);
+          resolve([height, press]);
+        };
       };
       field.onkeydown = (event) => {
         if (event.key === "Enter" && !mark.hidden) resolve([height, event]);
@@ -58,15 +60,15 @@ var jsPsychSynthIntonation = (() => {
       const status = element("p", {}, trial.playing_prompt);
       const field = element("div", { className: "synth-field", tabIndex: 0 });
       const [low, high] = trial.labels.map((label) => element("small", {}, label));
-      display.replaceChildren(element("div", { className: "synth-task" }, status, high, field, low));
-      const buffers = await Promise.all(trial.stimulus.map((url) => decode(this.context, trial.load, url)));
+      const view = element("div", { className: "synth-task synth-pair" }, status, element("div", {}, high, field, low));
+      const buffers = await present(this.context, display, trial, view);
       on_load();
       if (this.context.state !== "running") {
         const start = field.appendChild(element("button", { className: "synth-button" }, trial.start_label));
         await unlock(this.context, start);
         start.remove();
       }
-      await trial.on_play();
+      await loading(view, trial.on_play());
 
       const delay = due - performance.now() / 1000;
       const playback = new Playback(this.context, buffers, { gap: trial.gap_s, delay });
@@ -75,8 +77,7 @@ var jsPsychSynthIntonation = (() => {
       field.classList.add("open");
       field.focus({ preventScroll: true });
       const [rating, event] = await answer(field);
-      const rt_s = Math.max(playback.time(event) - playback.duration, 0);
-      return { stimulus: trial.stimulus, rating, rt_s, input: inputOf(event), ...playback.data };
+      return { stimulus: trial.stimulus, rating, rt_s: playback.responseTime(event), input: inputOf(event), ...playback.data };
     }
   };
 })();

@@ -11,6 +11,7 @@ const { type, parts = 1 } = timeline;
 const session = new Session(study, stop);
 const jsPsych = initJsPsych({ display_element: "study" });
 const context = synthCore.audioContext(jsPsych);
+synthCore.useWords(study.words);
 const progress = document.getElementById("progress");
 const main = document.getElementById("study");
 
@@ -21,7 +22,7 @@ function stop(error) {
   const display = main.cloneNode();
   document.getElementById("study").replaceWith(display);
   progress.hidden = true;
-  if (context.state === "running") context.close();
+  if (context.currentTime && context.state !== "closed") context.close();
   stopped(display, error);
 }
 
