@@ -5,23 +5,20 @@
 Each listener belongs to one condition. Every condition has its own variance of ``u`` and of ``e``, and a
 melody's effects ``w`` have a free covariance matrix across conditions. Pooling any of these would make the
 tests too bold for a condition that varies more than the others.
-
-Degrees of freedom are Satterthwaite's, as in lmerTest (Kuznetsova et al. 2017).
 """
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, optimize, sparse
+from scipy import optimize, sparse
 
 from synth.arrays import Floats, Ints
 from synth.errors import SynthError
-from synth.estimates import Estimate, estimate
+from synth.study.analysis.reml import FixedEffects, indicators, solve_equations, uncertainty
 
 MAX_STIMULI = 4000
 _STEP = 1e-4
-_FLAT = 1e-2
 
 
 class Variances(NamedTuple):
@@ -64,25 +61,16 @@ class _Likelihood:
         self.groups = []
         for index in range(self.conditions):
             rows = condition == index
-            w = sparse.hstack([_indicators(melody[rows], self.melodies), np.c_[x[rows], y[rows]]]).tocsr()
+            w = sparse.hstack([indicators(melody[rows], self.melodies), np.c_[x[rows], y[rows]]]).tocsr()
             _, who, counts = np.unique(listener[rows], return_inverse=True, return_counts=True)
             columns = np.r_[index * self.melodies + np.arange(self.melodies), self.random : self.size]
-            sums = (_indicators(who, len(counts)).T @ w).toarray()
+            sums = (indicators(who, len(counts)).T @ w).toarray()
             self.groups.append(
                 _Group(np.ix_(columns, columns), (w.T @ w).toarray(), sums, counts.astype(float))
             )
 
-    def _mix(self, root: Floats, matrix: Floats) -> Floats:
-        """T M T' for a symmetric M, where T applies ``root`` across conditions and leaves the rest alone."""
-        for _ in range(2):
-            matrix = matrix.T.copy()
-            matrix[: self.random] = (root @ matrix[: self.random].reshape(len(root), -1)).reshape(
-                self.random, -1
-            )
-        return matrix
-
     def solve(self, variances: Variances) -> _Solution:
-        q, k = self.random, self.conditions
+        k = self.conditions
         inner = np.zeros((self.size, self.size))  # W' R^-1 W, with R the covariance apart from melodies
         deviance = 0.0
         for group, listener, residual in zip(
@@ -96,21 +84,12 @@ class _Likelihood:
 
         values, vectors = np.linalg.eigh(variances.melody)
         root = vectors * np.sqrt(values.clip(0))
-        equations = self._mix(root.T, inner)
-        equations[np.arange(q), np.arange(q)] += 1
-        factor = linalg.cholesky(equations[:-1, :-1], lower=True, check_finite=False)
-        half = np.zeros_like(inner)
-        half[:-1, :-1] = linalg.lapack.dpotri(factor, lower=True)[0]
-        spread = self._mix(root, half + half.T - np.diag(half.diagonal()))
-        weights = -spread @ inner[-1]  # W times these is the residual
-        weights[-1] = 1
-        scores = inner @ weights
-        deviance += 2 * np.log(factor.diagonal()).sum() + scores[-1]
+        log_determinant, squares, spread, weights, projected, scores = solve_equations(
+            inner, root, self.melodies
+        )
+        deviance += log_determinant + squares
 
-        projected = inner[:q, :q].reshape(k, self.melodies, k, self.melodies).trace(axis1=1, axis2=3)
-        projected -= (inner[:q] @ spread).reshape(k, -1) @ inner[:q].reshape(k, -1).T
-        by_melody = scores[:q].reshape(k, -1)
-        slope = Variances(np.empty(k), np.empty(k), projected - by_melody @ by_melody.T)
+        slope = Variances(np.empty(k), np.empty(k), projected - scores @ scores.T)
         for index, group in enumerate(self.groups):
             residual = variances.residual[index]
             between = residual + group.counts * variances.listener[index]
@@ -123,11 +102,8 @@ class _Likelihood:
             slope.residual[index] = (
                 by_listener.sum() + ((group.counts - 1).sum() - within / residual) / residual
             )
-        return _Solution(deviance, -weights[q:-1], spread[q:-1, q:-1], slope)
-
-
-def _indicators(codes: Ints, levels: int) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)), (len(codes), levels))
+        fixed = slice(self.random, -1)
+        return _Solution(deviance, -weights[fixed], spread[fixed, fixed], slope)
 
 
 class _Search:
@@ -174,21 +150,10 @@ class _Search:
 
 
 @dataclass(frozen=True)
-class MixedFit:
-    """Fixed effects ``beta`` with their ``covariance``, and the variances of the random effects."""
+class MixedFit(FixedEffects):
+    """The fixed effects, and the variances of the random ones."""
 
-    beta: Floats
-    covariance: Floats
     variances: Variances
-    _covariance_slopes: Floats
-    _point_covariance: Floats
-
-    def contrast(self, weights: Floats) -> Estimate:
-        """The weighted sum of the fixed effects, tested against zero."""
-        variance = float(weights @ self.covariance @ weights)
-        slope = self._covariance_slopes @ weights @ weights
-        df = 2 * variance**2 / max(float(slope @ self._point_covariance @ slope), 1e-9 * variance**2)
-        return estimate(float(weights @ self.beta), np.sqrt(variance), max(df, 1.0))
 
 
 def fit_mixed(y: Floats, x: Floats, *, listener: Ints, melody: Ints, condition: Ints) -> MixedFit:
@@ -209,11 +174,7 @@ def fit_mixed(y: Floats, x: Floats, *, listener: Ints, melody: Ints, condition: 
     nearby = [search.at(point + step) for step in _STEP * np.eye(len(point))[free]]
     curvature = np.array([near - gradient for _, _, near in nearby])[:, free] / _STEP
     slopes = np.array([near.covariance - best.covariance for _, near, _ in nearby]) / _STEP
-    # Directions without curvature are those that the design cannot tell apart, and they change no test.
-    values, vectors = np.linalg.eigh(curvature + curvature.T)
-    curved = values > _FLAT
-    point_covariance = 4 * (vectors[:, curved] / values[curved]) @ vectors[:, curved].T
-    return MixedFit(best.beta, best.covariance, variances, slopes, point_covariance)
+    return MixedFit(best.beta, best.covariance, slopes, uncertainty(curvature), variances)
 
 
 def _variance_of_means(y: Floats, group: Ints) -> float:
