@@ -48,6 +48,19 @@ def tone_set(
     return folder
 
 
+def crossed_set(
+    folder: Path, melodies: int, seconds: float = 0.3, rate: int = 8000, **factors: Sequence[object]
+) -> Path:
+    """A set with a tone for each melody in each cell of ``factors``. No two have the same pitch."""
+    folder.mkdir(parents=True, exist_ok=True)
+    time, rows = np.arange(round(seconds * rate)) / rate, []
+    for number, (melody, *cell) in enumerate(product(range(melodies), *factors.values())):
+        soundfile.write(folder / f"{number}.wav", 0.1 * np.sin(2 * np.pi * (200 + number) * time), rate)
+        rows.append([f"{number}.wav", f"tune{melody}", *cell])
+    write_csv(folder / "manifest.csv", ["file", "melody", *factors], rows)
+    return folder
+
+
 def edit(folder: Path, **values: object) -> None:
     """Set the first line for each key in a study's settings."""
     path = folder / "study.toml"

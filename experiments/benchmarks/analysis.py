@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from experiments.benchmarks.harness import Case, command
+from experiments.study_rig import crossed_set
 from synth import new_study
 from synth.audio.inputs import write_sound
 from synth.audio.render import render_melody
@@ -28,6 +29,8 @@ def _study(task: str, work: Path) -> Path:
     for number in range(CLIPS if stimuli else 0):
         melody = Melody.isochronous(stream(71, number).integers(55, 70, 10))
         write_sound(work / "analysis-clips" / f"{number}.wav", render_melody(melody), force=True)
+    if task == "rating":
+        stimuli = crossed_set(work / "analysis-set", 26, target_surprisal=[2, 2.8], target_entropy=[1.7, 2.4])
     return new_study(task, work / f"analysis-{task}", stimuli=stimuli, seed=71, force=True).folder
 
 
@@ -38,7 +41,7 @@ def _with_answers(study: Path, listeners: int) -> Path:
     with Store(loaded, simulated=True, path=database_path(copy)) as store:
         analysis = loaded.task.analysis()(loaded.folder, [], {}, None)
         cohort = Cohort.enrol(store, listeners, analysis.planned_columns(loaded))
-        population = Population(dict.fromkeys(loaded.conditions, 0.1))
+        population = Population(analysis.effects(loaded, 0.1))
         cohort.answer(analysis.artificial(cohort.trials, population), rng)
     return Path(copy)
 

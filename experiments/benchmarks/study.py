@@ -18,7 +18,7 @@ import numpy as np
 import psutil
 
 from experiments.benchmarks.harness import Case, command
-from experiments.study_rig import serving, tone_set
+from experiments.study_rig import crossed_set, edit, serving, tone_set
 from synth import export_study, new_study, study_status
 from synth.study.checks import Attempt, right_answers
 from synth.study.database import database_path, snapshot
@@ -32,6 +32,9 @@ TRIALS = 4
 
 #: An 8 s dichotic trial, and the answer to it.
 DICHOTIC = {"values": [0] * 80 + [1] * 81}
+#: An 8 s rating trial with a slider that is moved while listening, and the answers to it.
+RATING = {"values": [0.5] * 40 + [0.75] * 41, "answers": {"liking": 5, "expectedness": 2}}
+SLIDER = '[trials.while_listening]\nname = "tension"\ntext = "Tension?"\nlabels = ["None", "Much"]\n'
 
 
 @dataclass
@@ -94,7 +97,8 @@ class Crowd:
                 for part in range(self.sounds):
                     call("GET", f"trials/{trial}/sounds/{part}", times=self.loads)
                 time.sleep(max(ends - time.perf_counter(), 0))
-                call("PUT", f"trials/{trial}", self.answer, self.saves)
+                answer = {"counted": 3} if step.get("told", {}).get("catch_trial") else self.answer
+                step = json.loads(call("PUT", f"trials/{trial}", answer, self.saves))
 
     def __call__(self) -> str:
         for path in self.folder.glob("data.sqlite*"):
@@ -124,6 +128,16 @@ def fill(folder: Path, listeners: int) -> None:
                 store.save_trial(person.number, trial, Response(**DICHOTIC))
 
 
+def rating_study(work: Path) -> Path:
+    """26 melodies in four versions, with the usual questions and a slider."""
+    stimuli = crossed_set(work / "tunes", 26, 8, 44100, target_surprisal=[2, 2.8], target_entropy=[1.7, 2.4])
+    made = new_study("rating", work / "rating", stimuli=stimuli, seed=SEED)
+    edit(made.folder, practice=0)
+    with made.settings.open("a", encoding="utf-8") as settings:
+        settings.write(SLIDER)
+    return made.folder
+
+
 def cases(work: Path, data: Path | None) -> Iterator[Case]:
     stimuli = tone_set(work / "set", melodies=39, seconds=8, rate=44100, suffix=".wav")
     copy = partial(new_study, "dichotic", stimuli=stimuli, seed=SEED, force=True)
@@ -141,6 +155,7 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
     for task, crowd in {
         "dichotic": Crowd(work / "dichotic", 300, 8.5, DICHOTIC, 1),
         "intonation": Crowd(work / "intonation", 300, 8.0, {"rating": 0.5}, 2),
+        "rating": Crowd(rating_study(work), 300, 8.5, RATING, 1),
     }.items():
         yield Case(f"synth study serve, 300 {task} participants at once", crowd, repeats=1, slow=True)
 

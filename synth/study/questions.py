@@ -1,12 +1,12 @@
 """A researcher's own questions: how study.toml declares one, and what counts as an answer to it.
 
-``web/plugins/questions.js`` shows them. It is given each question as ``model_dump`` writes it.
+``web/plugins/questions.js`` shows them. It is given each question as ``shown`` writes it.
 """
 
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -64,6 +64,10 @@ class _Question(BaseModel):
         if not re.fullmatch(r"[^\W\d_]\w{0,39}", name):
             raise ValueError("a name is a letter and then up to 39 letters, digits and underscores")
         return name
+
+    def shown(self, html: Callable[..., str]) -> dict[str, Any]:
+        """What the page is given. ``html`` is the study's ``StudySettings.html``."""
+        return self.model_dump() | {"html": html(self.text, inline=True)}
 
     def accepts(self, answer: object) -> bool:
         """Whether ``answer``, where None is no answer, may be stored."""

@@ -32,7 +32,7 @@ def public_study(store: Store) -> dict[str, Any]:
         "id": store.id,
         "parameters": settings.recruitment.parameters,
         "person_ids": settings.recruitment.person_ids,
-        "options": settings.trials.model_dump(include=set(task.shown)),
+        "options": task.shown_options(settings),
         "step_s": task.step_s,
         "practice": task.practice(settings.trials),
     }

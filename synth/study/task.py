@@ -14,7 +14,7 @@ from synth.study.definition import Study
 from synth.study.manifest import Stimulus
 from synth.study.plans import Trial
 from synth.study.responses import Response
-from synth.study.settings import Section
+from synth.study.settings import Section, StudySettings
 from synth.study.sounds import Sounds
 from synth.study.wording import Wording, read_wording
 
@@ -111,6 +111,10 @@ class Task(ABC):
     def sounds(self, study: Study, fingerprints: dict[str, str]) -> Sounds:
         """What makes the sounds that a browser gets."""
         return Sounds(study, fingerprints)
+
+    def shown_options(self, settings: StudySettings) -> dict[str, Any]:
+        """What the browser is told of ``[trials]``, as parameters of the plugin."""
+        return dict(settings.trials.model_dump(include=set(self.shown)))
 
     def told(self, trial: Trial) -> dict[str, Any]:
         """Parameters of the plugin for this one trial. They must not describe its stimulus."""

@@ -137,7 +137,10 @@ def test_only_a_tasks_folder_and_the_registry_name_it():
     files.remove(study / "tasks/__init__.py")
     for path in [*files, ROOT / "synth/cli/study.py"]:
         code = re.sub(r"(>>>|\.\.\.) .*", "", path.read_text(encoding="utf-8")).lower()  # Less the examples.
-        assert not [name for name in TASKS if name in code and path.parent != study / "tasks" / name], path
+        named = {name for name in TASKS if name in code and path.parent != study / "tasks" / name}
+        if not re.search(r"tasks.rating|rating\.js|rating task", code):
+            named.discard("rating")  # It is also the answer of other tasks.
+        assert not named, path
     for path in {*(ROOT / "synth").rglob("*.py")} - {*study.rglob("*.py")}:
         assert "study.tasks." not in path.read_text(encoding="utf-8"), path
 

@@ -13,6 +13,7 @@ TASKS = {
     "dichotic": "synth.study.tasks.dichotic",
     "illusion": "synth.study.tasks.illusion",
     "intonation": "synth.study.tasks.intonation",
+    "rating": "synth.study.tasks.rating",
 }
 
 

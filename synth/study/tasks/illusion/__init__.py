@@ -6,8 +6,6 @@ pauses.
 
 import json
 import logging
-import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field

@@ -123,26 +123,28 @@ var synthQuestions = (() => {
   const WIDGETS = { scale, slider, choice, multiple, number, text };
 
   /** One question. `check` says under it what is wrong with its answer, and returns whether all is well. */
-  function field(question, words, write) {
+  function field(question, words) {
     const id = `synth-question-${++made}`;
     const { nodes, read } = WIDGETS[question.type](question, id);
     const problem = element("p", { className: "synth-problem", id: `${id}-problem` });
     problem.setAttribute("role", "alert");
-    const node = element("fieldset", { className: "synth-question", name: question.name }, element("legend", { id }, write(question.text)), ...nodes, problem);
+    // The server makes `html` from the Markdown of `text`.
+    const legend = element("legend", question.html ? { id, innerHTML: question.html } : { id, textContent: question.text });
+    const node = element("fieldset", { className: "synth-question", name: question.name }, legend, ...nodes, problem);
     node.setAttribute("aria-describedby", problem.id);
     node.oninput = () => (problem.textContent = "");
     function check() {
       const wrong = read() === undefined;
       const missing = read() === null && question.required;
-      problem.textContent = wrong ? (question.whole ? words.whole_number : words.number) : missing ? words.required : "";
+      problem.textContent = wrong ? (question.whole ? words.whole_number_label : words.number_label) : missing ? words.required_label : "";
       return !wrong && !missing;
     }
     return { node, read, check };
   }
 
-  /** A page of `questions`. `write` turns a question's text into a node or a string. */
-  function form(questions, words, write = (text) => text) {
-    const fields = questions.map((question) => field(question, words, write));
+  /** A page of `questions`. `words` has `required_label`, `number_label` and `whole_number_label`. */
+  function form(questions, words) {
+    const fields = questions.map((question) => field(question, words));
     return {
       node: element("fieldset", { className: "synth-questions" }, ...fields.map(({ node }) => node)),
       /** The answers by name. If one is missing or wrong: null, with that said and the focus on it. */
