@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from synth.arrays import Floats, Ints
-from synth.melody.inputs import ADDRESS, MIDI_SUFFIXES
+from synth.melody.inputs import ABC_SUFFIX, ADDRESS, MIDI_SUFFIXES, READERS
 from synth.melody.key import Key
 from synth.melody.melody import Melody
 from synth.ppm.events import ATTRIBUTES
@@ -18,6 +18,7 @@ QUARTER = 24
 #: The ``key`` that ignores what a file says.
 ESTIMATE = "estimate"
 
+_NOTATION_SUFFIXES = {ABC_SUFFIX, *READERS} - MIDI_SUFFIXES
 #: What a played time is rounded to. Past the last, it is rounded to whole quarter notes.
 _NOTE_VALUES = np.array([3, 6, 8, 12, 18, 24, 36, 48, 72, 96])
 _BETWEEN_VALUES = np.sqrt(_NOTE_VALUES[1:] * _NOTE_VALUES[:-1])
@@ -35,6 +36,12 @@ class FoundKey(NamedTuple):
     origin: str
 
 
+def _suffix(melody: Melody) -> str:
+    """The extension of the file that it was read from."""
+    address = ADDRESS.fullmatch(melody.source)
+    return Path(address["file"]).suffix.lower() if address else ""
+
+
 def find_key(melody: Melody, key: str | None = None) -> FoundKey:
     """The melody's key, and where that came from. ``key`` names one, or is ``ESTIMATE``."""
     if key not in (None, ESTIMATE):
@@ -43,8 +50,7 @@ def find_key(melody: Melody, key: str | None = None) -> FoundKey:
         return FoundKey(Key.of(melody.pitches), "estimated")
     if melody.key.mode:
         return FoundKey(melody.key, "file")
-    address = ADDRESS.fullmatch(melody.source)
-    if address and Path(address["file"]).suffix.lower() in MIDI_SUFFIXES:
+    if _suffix(melody) in MIDI_SUFFIXES:
         # A MIDI signature that does not say minor says major, and IDyOM takes it at its word.
         return FoundKey(Key(melody.key.sharps, "major"), "file")
     return FoundKey(melody.key.with_mode_of(melody.pitches), "file's signature, mode estimated")
@@ -81,12 +87,14 @@ def _units_a_second(melody: Melody) -> float:
 def _times(melody: Melody) -> tuple[Ints, Ints]:
     """Each note's ``bioi`` and ``dur``."""
     seconds = np.array([melody.onsets, melody.offsets])
+    is_written = False
     if melody.tempo:
         onsets, offsets = QUARTER * melody.tempo.quarters(seconds)
-    if not (melody.tempo and _is_exact(np.diff(onsets))):
+        is_written = _is_exact(np.diff(onsets)) or _suffix(melody) in _NOTATION_SUFFIXES
+    if not is_written:
         onsets, offsets = _units_a_second(melody) * seconds
     intervals = np.diff(onsets)
-    if not _is_exact(intervals):  # It was played, and the wait for its first note means nothing.
+    if not (is_written or _is_exact(intervals)):  # It was played, and the wait for its first note means nothing.
         return np.append(0, _note_values(intervals)), _note_values(offsets - onsets)
     first = nearest(onsets[:1]).clip(0)
     return np.append(first, nearest(intervals).clip(1)), nearest(offsets - onsets).clip(1)

@@ -31,6 +31,11 @@ def test_seconds_and_played_times_give_the_written_values(quarter, tempo, jitter
     assert notes[1:, 1].tolist() == RHYTHM[:-1].tolist() and notes[:, 2].tolist() == RHYTHM.tolist()
 
 
+def test_a_score_keeps_its_tempo_however_many_notes_are_off_the_grid():
+    quintuplets = timed(2.0, np.full(len(RHYTHM), 24 / 5), tempo=Tempo((0.0,), (30.0,)))
+    assert set(quantise(replace(quintuplets, source="a.krn"))[1:, 1:].flat) == {5}
+
+
 def test_pitches_alone_are_rounded_quarter_notes():
     assert quantise(Melody.isochronous([59.6, 60.5, 61.4])).tolist() == [
         [60, 0, 24],
