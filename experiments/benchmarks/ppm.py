@@ -18,7 +18,7 @@ SPEEDUP, MEGABYTES = 50, 500
 
 
 def tenfold(tunes: Sequence[Melody]) -> list[Melody]:
-    """The tunes, and nine variants of each with a fifth of the notes moved, so that the stores really grow."""
+    """The tunes, and nine variants of each with a fifth of the notes moved, so that the stores grow."""
     rng = np.random.default_rng(2027)
 
     def varied(tune: Melody) -> Melody:

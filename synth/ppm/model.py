@@ -14,7 +14,7 @@ from synth.ppm.engine import STORES_A_VIEWPOINT, Packed, run, train
 from synth.ppm.events import ATTRIBUTES, FEATURES, Events, all_notes
 from synth.ppm.predict import UNBOUNDED, Rule, scratch_for
 from synth.ppm.settings import ESCAPES, Settings, Smoothing
-from synth.ppm.store import ROWS_A_SYMBOL, ROWS_USED, Stores, empty_stores, with_room
+from synth.ppm.store import ROWS_A_SYMBOL, ROWS_USED, Stores, empty_stores, gather_edges, with_room
 from synth.ppm.viewpoints import tabulate
 
 _LONGEST_ORDER = 2**31
@@ -51,10 +51,12 @@ class Model:
             _rule(settings.stm, used=settings.short_term, learns=True),
         )
         self._stores = empty_stores(STORES_A_VIEWPOINT * len(settings.viewpoints))
-        self._symbols_learned = 0
+        self._symbols_learned = self._rows_moved = 0
         self._lock = threading.Lock()
         # In an order of their own, so that not even rounding depends on the order in which they came.
         self.learn(sorted(corpus, key=lambda melody: (melody.notes.tobytes(), melody.tonic)))
+        if corpus and settings.long_term:  # The first room that is made is twice what learning needs.
+            self._rows_moved = gather_edges(self._stores)
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
@@ -118,7 +120,7 @@ class Model:
     def _make_room(self, notes: int) -> None:
         """Make sure that the stores can take a melody of so many notes."""
         symbols = self._symbols_learned + STORES_A_VIEWPOINT * (notes + 1)
-        needed = ROWS_A_SYMBOL * symbols * len(self.settings.viewpoints)
+        needed = ROWS_A_SYMBOL * symbols * len(self.settings.viewpoints) + self._rows_moved
         if len(self._stores.rows) < needed or not len(self._stores.saved):
             self._stores = with_room(self._stores, 2 * needed)
 

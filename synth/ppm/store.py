@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synth.arrays import Ints
-from synth.jit import inner, variable
+from synth.jit import inner, kernel, variable
 
 #: Every row has the ``DEPTH`` at which it last changed, and the ``NEXT`` edge: for a node, its first.
 DEPTH, NEXT = 0, 1
@@ -29,6 +29,8 @@ ROWS_USED, ROWS_SAVED, OPEN_DEPTH = range(3)
 MAX_DEPTH = 2
 #: A sequence of n symbols has under 2n nodes and 3n edges.
 ROWS_A_SYMBOL = 5
+
+_LONG_LIST = 4
 
 NONE = -1
 END_MARK = -2
@@ -191,3 +193,19 @@ def follow(rows: NDArray[np.int32], node: int, length: int, symbol: int) -> tupl
             return node, 0
         node = rows[node, SHORTER]
         length = rows[node, LENGTH]
+
+
+@kernel
+def gather_edges(stores: Stores) -> int:
+    """Move each long list of edges to adjacent rows, which are quicker to read. Returns the rows taken."""
+    rows, used = stores.rows, stores.marks[ROWS_USED]
+    for row in range(used):
+        is_node = rows[row, EXCLUDED_COUNT] == 0
+        last = row
+        while is_node and rows[row, KINDS] >= _LONG_LIST and rows[last, NEXT] != NONE:
+            moved = _new_row(stores)
+            for column in range(COLUMNS):
+                rows[moved, column] = rows[rows[last, NEXT], column]
+            rows[last, NEXT] = moved
+            last = moved
+    return stores.marks[ROWS_USED] - used
