@@ -3,6 +3,7 @@ import pytest
 
 import synth
 from experiments.study_rig import crossed_set, edit
+from synth.study.tasks.rating.analysis import RatingAnalysis
 from synth.study.tidy import read_tables
 
 MORE = """
@@ -35,7 +36,9 @@ def test_a_planted_inverted_u_is_found_and_told(tmp_path):
     assert power["planted"].round(9).tolist() == [0, -0.2] and power["power"]["target_surprisal^2"] == 1
     curves = found.tables["effects"].query("meaning == 'quadratic'")
     assert curves["estimate"].tolist() == pytest.approx([-1.2, -1.2], abs=0.3)
-    assert "liking curved downwards over target_surprisal" in found.report.read_text(encoding="utf-8")
+    tables = read_tables(folder, simulated=True)
+    opening = RatingAnalysis(folder, [], {}, 1).report(tables, tables.trials.query("~catch")).opening
+    assert "liking curved downwards over target_surprisal" in opening.sentence
 
 
 def test_every_kind_of_answer_is_analysed(tmp_path):

@@ -24,7 +24,7 @@ from synth.study.plans import Trial
 from synth.study.questions import Answers, answered
 from synth.study.responses import Response
 from synth.study.settings import StudySettings
-from synth.study.sounds import Sounds
+from synth.study.sounds import Sounds, padded
 from synth.study.task import Draft, Task
 from synth.study.tasks.rating.design import (
     cell_name,
@@ -63,7 +63,8 @@ _OURS = {*Ratings.model_fields, "listener", "trial", "practice", "catch", "beeps
 class _SoundsAndBeeps(Sounds):
     @cached_property
     def _beeps(self) -> dict[int, bytes]:
-        return {count: sound_bytes(beeps_sound(count, CATCH_S, self.level)) for count in BEEPS}
+        sounds = {count: sound_bytes(beeps_sound(count, CATCH_S, self.level), ".flac") for count in BEEPS}
+        return {count: padded(sound, max(map(len, sounds.values()))) for count, sound in sounds.items()}
 
     def of_trial(self, trial: Trial, part: int) -> bytes:
         return self._beeps[trial["beeps"]] if trial["catch"] else super().of_trial(trial, part)

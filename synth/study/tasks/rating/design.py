@@ -16,7 +16,7 @@ from synth.tables import first_spellings
 MAX_LEVELS = 12
 MAX_CELLS = 64
 
-#: A dichotic set's targets belong to some of its conditions, and are not crossed with anything.
+#: The targets of a set of melody pairs belong to some of its conditions, and are crossed with nothing.
 _NOT_FACTORS = ("target_bits", "target_reached")
 
 #: A level of each of some factors.

@@ -2,7 +2,7 @@
 var jsPsychSynthRating = (() => {
   "use strict";
   const { ParameterType } = jsPsychModule;
-  const { element, next, inputOf, audioContext, decode, unlock, Playback, Trace, info } = synthCore;
+  const { element, sleep, next, inputOf, audioContext, present, loading, unlock, Playback, Trace, info } = synthCore;
 
   const COUNTS = ["1", "2", "3", "4", "5", "6"];
 
@@ -66,13 +66,11 @@ var jsPsychSynthRating = (() => {
       const view = element("div", { className: "synth-task synth-asking" }, status, slider?.node ?? "", button);
       let input = "none";
       view.onpointerdown = view.onkeydown = (event) => void (event.target === button || (input = inputOf(event)));
-      display.replaceChildren(view);
-      window.scrollTo(0, 0);
-      const buffer = await decode(this.context, trial.load, trial.stimulus);
+      const [buffer] = await present(this.context, display, trial, view);
       on_load();
       await unlock(this.context, button);
       button.disabled = true;
-      await trial.on_play();
+      await loading(view, trial.on_play());
 
       const playback = new Playback(this.context, [buffer]);
       const trace = slider?.follow(playback);
@@ -90,7 +88,7 @@ var jsPsychSynthRating = (() => {
       view.replaceChildren(status, form.node, button);
       // A hand that is still moving the slider must not answer a question.
       form.node.disabled = Boolean(slider);
-      if (slider) await synthCore.sleep(0.5);
+      if (slider) await sleep(0.5);
       form.node.disabled = button.disabled = false;
       Object.assign(form.node, { tabIndex: -1 }).focus({ preventScroll: true });
       let click, answers;
@@ -100,7 +98,7 @@ var jsPsychSynthRating = (() => {
         ...heard,
         answers: trial.catch_trial ? {} : answers,
         counted: trial.catch_trial ? Number(answers.counted) : null,
-        rt_s: Math.max(playback.time(click) - playback.duration, 0),
+        rt_s: playback.responseTime(click),
         input,
       };
     }
