@@ -33,7 +33,9 @@ from .stimuli.generate import remake as remake
 from .stimuli.render import render as render
 from .study.analyse import analyse_study as analyse_study
 from .study.analyse import simulate_study as simulate_study
+from .study.backup import backup_study as backup_study
 from .study.create import new_study as new_study
+from .study.erase import erase_participant as erase_participant
 from .study.export import export_study as export_study
 from .study.server import serve_study as serve_study
 from .study.status import study_status as study_status

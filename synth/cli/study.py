@@ -1,10 +1,12 @@
 """``synth study``."""
 
+import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
+
+import typer
 
 import synth
 from synth.cli._command import Command, Group
@@ -13,6 +15,7 @@ from synth.cli._output import columns, present
 if TYPE_CHECKING:
     from synth.study.analysis.output import Analysis
     from synth.study.create import NewStudy
+    from synth.study.erase import Erasure
     from synth.study.status import Status
 
 
@@ -21,12 +24,12 @@ def _made(study: "NewStudy") -> Iterator[str]:
     yield f"Trials for each listener: {study.trials}"
     if study.conditions:
         yield f"Conditions: {', '.join(study.conditions)}"
-    yield f"Put your consent text and completion link in {study.settings}, then run synth study serve."
+    yield f"Put your consent text and return links in {study.settings}; then try synth study serve --pilot."
 
 
 def _serve(options: dict[str, Any], as_json: bool) -> None:
     def ready(link: str) -> None:
-        line = f"Serving {options['folder']} at {link} (Ctrl-C stops it)"
+        line = f"Serving {'a PILOT of ' * options['pilot']}{options['folder']} at {link} (Ctrl-C stops it)"
         present(lambda: {"url": link}, lambda _: [line], as_json=as_json)
 
     with suppress(KeyboardInterrupt):
@@ -35,8 +38,40 @@ def _serve(options: dict[str, Any], as_json: bool) -> None:
 
 def _counts(status: "Status") -> Iterator[str]:
     yield status.summary()
-    header = ["condition", "participants", "complete", "active", "idle", "failed checks", "trials"]
-    yield from columns(header, [(each.condition or "all", *astuple(each)[1:]) for each in status.conditions])
+    names = [
+        "participants",
+        "complete",
+        "usable",
+        "active",
+        "idle",
+        "failed_checks",
+        "stopped",
+        "withdrawn",
+        "trials",
+    ]
+    rows = [[each.condition or "all", *(getattr(each, name) for name in names)] for each in status.conditions]
+    yield from columns(["condition", *(name.replace("_", " ") for name in names)], rows)
+    if status.declined or status.erased:
+        yield f"Not counted above: {status.declined} declined, {status.erased} erased."
+    if status.target:
+        yield f"{status.usable} usable of a target of {status.target}: {status.needed} more needed."
+
+
+def _erased(erasure: "Erasure") -> Iterator[str]:
+    yield f"Erased {erasure.summary()}."
+    if not erasure.copies:
+        yield "No export, analysis or backup that synth knows of holds this person."
+        return
+    yield "These files still hold this person. Delete them, or make them again with --force:"
+    yield from (f"  {path}" for path in erasure.copies)
+
+
+def _erase(options: dict[str, Any], as_json: bool) -> None:
+    def confirm(question: str) -> bool:
+        typer.echo(f"{question} [y/N]", err=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    present(lambda: synth.erase_participant(**options, confirm=confirm), _erased, as_json=as_json)
 
 
 def _findings(analysis: "Analysis") -> Iterator[str]:
@@ -58,6 +93,17 @@ COMMAND = Group(
             "export_study",
             "Write the data as tidy CSV files.",
             lambda paths: [f"Wrote {path}" for path in paths.values()],
+        ),
+        "backup": Command(
+            "backup_study",
+            "Copy the database into one file. Safe while the study runs.",
+            lambda backup: [f"Backed up {backup.summary()}."],
+        ),
+        "erase": Command(
+            "erase_participant",
+            "Remove one person from the database for good, and name the files that still hold them.",
+            run=_erase,
+            flags={"confirm": None},
         ),
         "analyse": Command(
             "analyse_study",

@@ -1,10 +1,10 @@
-"""The web application. It has no route that reads data back, and no route that takes a file's name."""
+"""The web application. It has no route that reads answers back, and no route that takes a file's name."""
 
 import logging
 import sqlite3
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import jinja2
 from anyio import CapacityLimiter, to_thread
@@ -19,9 +19,19 @@ from synth.errors import SynthError
 from synth.parallel import worker_count
 from synth.study.checks import Attempt
 from synth.study.commits import Commits
-from synth.study.responses import CheckAnswers, Claim, Enrolment, Languages, Outdated, Refused
+from synth.study.responses import (
+    CheckAnswers,
+    Claim,
+    Decline,
+    Enrolment,
+    Languages,
+    Outdated,
+    Part,
+    Questionnaire,
+    Refused,
+)
 from synth.study.sounds import Sounds, media_type
-from synth.study.steps import next_step, public_study, turned_away
+from synth.study.steps import last_page, next_step, own_record, public_study, turned_away
 from synth.study.store import Store
 from synth.study.tasks import TASKS, task_named
 
@@ -112,7 +122,7 @@ def create_app(store: Store, sounds: Sounds) -> FastAPI:
         app.add_exception_handler(kind, _on_error)
     study, response = public_study(store), store.study.task.response
     # Each kind of work has its own queue, so a save never waits behind a crowd that is joining or loading.
-    commits = Commits(store)
+    commits, leaving = Commits(store), CapacityLimiter(1)
     joining, testing, loading = CapacityLimiter(1), CapacityLimiter(1), CapacityLimiter(worker_count(None))
 
     def owner(request: Request) -> int:
@@ -156,6 +166,29 @@ def create_app(store: Store, sounds: Sounds) -> FastAPI:
         if not admitted:
             return JSONResponse({"next": turned_away(store, participant, body.ids)})
         return JSONResponse({"token": participant.token})
+
+    @app.post("/api/declines")
+    async def decline(body: Decline) -> Reply:
+        await commits.run(lambda: store.decline(body.request))
+        return JSONResponse(last_page(store.study.settings, "declined", body.ids))
+
+    @app.get("/api/record")
+    async def record(request: Request) -> Reply:
+        return JSONResponse(await commits.run(lambda: own_record(store, store.owner(_token(request)))))
+
+    # Any tab of the record's browser may stop or withdraw, and not only the live one.
+    @app.put("/api/leave/{how}")
+    async def leave(request: Request, how: Literal["stop", "withdraw"]) -> Reply:
+        def job() -> dict[str, Any]:
+            listener = store.owner(_token(request))
+            (store.stop if how == "stop" else store.withdraw)(listener)
+            return next_step(store, listener)
+
+        return JSONResponse(await to_thread.run_sync(job, limiter=leaving))
+
+    @app.put("/api/questionnaires/{part}")
+    async def save_questionnaire(request: Request, part: Part, body: Questionnaire) -> Reply:
+        return await advance(request, lambda listener: store.save_questionnaire(listener, part, body.answers))
 
     @app.put("/api/tab")
     async def claim(request: Request, body: Claim) -> Reply:

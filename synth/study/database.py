@@ -18,9 +18,9 @@ _PATIENCE_S = 30
 _LOG_FLAG = slice(18, 19)
 
 
-def database_path(folder: PathLike, *, simulated: bool = False) -> Path:
-    """Where a study keeps its participants' data, or apart from that, its simulated data."""
-    return Path(folder) / ("simulated.sqlite" if simulated else "data.sqlite")
+def database_path(folder: PathLike, *, simulated: bool = False, pilot: bool = False) -> Path:
+    """Where a study keeps its participants' data, or apart from that, its simulated or its pilot data."""
+    return Path(folder) / f"{'simulated' if simulated else 'pilot' if pilot else 'data'}.sqlite"
 
 
 def has_data(path: PathLike) -> bool:
@@ -79,9 +79,9 @@ def snapshot(path: PathLike, *, brief: bool = False) -> Iterator[sqlite3.Connect
     schema is migrated in that copy, never in the file.
     """
     if not has_data(path):
-        raise SynthError(
-            f"{path}: does not exist, so there is no data yet; collect some with synth study serve"
-        )
+        piloted = has_data(database_path(Path(path).parent, pilot=True))
+        cure = "read the pilot's with `pilot=True`" if piloted else "collect some with synth study serve"
+        raise SynthError(f"{path}: does not exist, so there is no data yet; {cure}")
     with explained(path), closing(connect(path)) as file, closing(connect("")) as copy:
         file.execute("BEGIN")
         version = schema_version(file, path)
@@ -101,6 +101,12 @@ def snapshot(path: PathLike, *, brief: bool = False) -> Iterator[sqlite3.Connect
 def stored_design(connection: sqlite3.Connection) -> dict[str, Any]:
     """The design under which the data was collected. See :func:`synth.study.definition.design`."""
     return dict(json.loads(connection.execute("SELECT design FROM study").fetchone()[0]))
+
+
+def unrecorded(connection: sqlite3.Connection) -> dict[str, int]:
+    """How many people have no record, because they ``declined`` or were ``erased``."""
+    query = "SELECT (SELECT count(*) FROM declines) AS declined, (SELECT count(*) FROM erased) AS erased"
+    return dict(connection.execute(query).fetchone())
 
 
 def has_participants(path: PathLike) -> bool:

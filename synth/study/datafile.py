@@ -13,15 +13,18 @@ from synth.errors import SynthError
 from synth.files import PathLike
 from synth.study.database import connect, explained, has_data, stored_design
 from synth.study.definition import first_difference
+from synth.study.removal import sweep
 from synth.study.schema import migrate, schema_version
 
 
 class DataFile:
-    """The database at ``path``, open for writing. It takes ``design`` unless it has data from another."""
+    """The database at ``path``, open for writing. It takes any ``design`` unless it has data from another."""
 
-    def __init__(self, design: dict[str, Any], path: PathLike, *, simulated: bool) -> None:
+    def __init__(
+        self, design: dict[str, Any] | None, path: PathLike, *, simulated: bool = False, pilot: bool = False
+    ) -> None:
         self._path = Path(path).absolute()
-        self.db = _open(design, path, simulated=simulated)
+        self.db = _open(design, path, simulated=simulated, pilot=pilot)
         self._opened = self._path.stat()
         self.study_id, self._revision = self._state()
 
@@ -44,6 +47,14 @@ class DataFile:
         self._revision = revision
         self.check_place()
 
+    def sweep(self) -> None:
+        """Clear what has been deleted from the file's bytes. No transaction may be open."""
+        self.check_place()
+        sweep(self.db)
+
+    def close(self) -> None:
+        self.db.close()
+
     def _state(self) -> tuple[str, int]:
         study_id, revision = self.db.execute("SELECT id, number FROM study, revision").fetchone()
         return study_id, revision
@@ -64,7 +75,9 @@ class DataFile:
         )
 
 
-def _open(design: dict[str, Any], path: PathLike, *, simulated: bool) -> sqlite3.Connection:
+def _open(
+    design: dict[str, Any] | None, path: PathLike, *, simulated: bool, pilot: bool
+) -> sqlite3.Connection:
     has_data(path)  # Refuses an orphaned journal.
     with explained(path):
         db = connect(path)
@@ -79,22 +92,32 @@ def _open(design: dict[str, Any], path: PathLike, *, simulated: bool) -> sqlite3
             with db:
                 db.execute("BEGIN IMMEDIATE")
                 migrate(db, path)
-                _adopt(db, design, Path(path), simulated)
+                _check_kind(db, path, simulated, pilot)
+                if design is not None:
+                    _adopt(db, design, Path(path))
+            sweep(db)  # In case a withdrawal was cut short.
         except BaseException:
             db.close()
             raise
     return db
 
 
-def _adopt(db: sqlite3.Connection, design: dict[str, Any], path: Path, simulated: bool) -> None:
+def _check_kind(db: sqlite3.Connection, path: PathLike, simulated: bool, pilot: bool) -> None:
     if not db.execute("SELECT 1 FROM study").fetchone():
-        db.execute("INSERT INTO study VALUES (?, ?, '{}')", (secrets.token_hex(8), simulated))
-    if db.execute("SELECT simulated FROM study").fetchone()[0] != simulated:
-        raise SynthError(f"{path}: simulated and real data cannot share a file; move it away")
+        db.execute(
+            "INSERT INTO study (id, simulated, pilot, design) VALUES (?, ?, ?, '{}')",
+            (secrets.token_hex(8), simulated, pilot),
+        )
+    for kind, wanted in (("simulated", simulated), ("pilot", pilot)):
+        if db.execute(f"SELECT {kind} FROM study").fetchone()[0] != wanted:
+            raise SynthError(f"{path}: {kind} and real data cannot share a file; move it away")
+
+
+def _adopt(db: sqlite3.Connection, design: dict[str, Any], path: Path) -> None:
     if not db.execute("SELECT 1 FROM participants").fetchone():
         db.execute("UPDATE study SET design = ?", (json.dumps(design),))
     elif change := first_difference(stored_design(db), design):
         raise SynthError(
-            f"{path.parent}: {change} since its data was collected; undo that, or move {path} away to "
-            "start afresh"
+            f"{path.parent}: {change} since its data was collected; undo that, or make the change in a "
+            "new study"
         )

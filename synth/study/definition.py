@@ -22,6 +22,7 @@ STIMULI_FOLDER = "stimuli"
 MAX_FILE_BYTES = 100_000_000
 
 StudyFolder = Annotated[PathLike, Option("The study's folder.", "DIR")]
+Pilot = Annotated[bool, Option("Use the pilot's data, which is kept apart from the study's.")]
 
 
 @dataclass(frozen=True)
@@ -88,11 +89,19 @@ def fingerprint(path: Path) -> str:
 def design(study: Study, *, with_audio: bool = True) -> dict[str, Any]:
     """Everything that gives the data its meaning, and so must not change once there is data.
 
-    The title, the links and the consent text may change. Each record keeps the text that was agreed to.
+    The title, the links, the shared words and the consent text may change.
+    Each record keeps the text that was agreed to.
     """
     fixed = study.settings.model_dump(
         mode="json", include={"task", "seed", "instructions", "trials", "checks"}
     )
+    # These count only where they are set, since a design from version 1 has none of them.
+    fixed |= study.settings.model_dump(mode="json", include={"language"}, exclude_defaults=True)
+    fixed |= {
+        part: asked for part, asked in study.settings.model_dump(include={"before", "after"}).items() if asked
+    }
+    own = study.task.wording(study.settings.language).own
+    fixed |= {f"words.{name}": word for name, word in study.settings.words.items() if name in own}
     files = [row["file"] for row in study.stimuli]
     return fixed | {
         "order": files,

@@ -14,7 +14,8 @@ from itertools import count
 IDLE_S = 1800
 
 _PLACES = """
-SELECT condition, rank, passed_checks IS NOT 0 AND NOT repeat AND (status = 'complete' OR last_seen > ?)
+SELECT condition, rank, passed_checks IS NOT 0 AND NOT repeat
+    AND (trials_done = trials_planned OR (status = 'started' AND last_seen > ?))
 FROM participants
 """
 _EXPOSED = "(trials_done > 0 OR passed_checks IS 0)"
@@ -28,7 +29,7 @@ UPDATE participants SET repeat = 1 WHERE number = ? AND name_key(person) != '' A
 """
 _SCREEN_OUT = f"""
 UPDATE participants SET status = 'screened_out', repeat = 1
-WHERE name_key(person) != '' AND (repeat OR NOT {_EXPOSED}) AND name_key(person) IN
+WHERE status != 'withdrawn' AND name_key(person) != '' AND (repeat OR NOT {_EXPOSED}) AND name_key(person) IN
     (SELECT name_key(person) FROM participants WHERE status = 'screened_out' AND NOT repeat)
 """
 

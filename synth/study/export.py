@@ -11,8 +11,10 @@ from synth.errors import SynthError
 from synth.files import PathLike, atomic, check_free
 from synth.options import Force, Option, public
 from synth.results import Result
+from synth.study.analysis.exclusions import usable_listeners
+from synth.study.copies import note_copy
 from synth.study.database import database_path
-from synth.study.definition import STIMULI_FOLDER, StudyFolder
+from synth.study.definition import STIMULI_FOLDER, Pilot, StudyFolder
 from synth.study.tasks import task_named
 from synth.study.tidy import StudyTables, read_tables
 from synth.tables import write_csv
@@ -42,12 +44,25 @@ def _ratings(tables: StudyTables, stimuli: Path, out: Path) -> pd.DataFrame:
             f"ratings.csv leaves out {left_out} listener(s) who failed the checks or took part again."
         )
     ratings = trials[~trials["listener"].isin(unusable)].filter(
-        [*task_named(tables.task).rating_columns, *["simulated"] * tables.simulated]
+        [
+            *task_named(tables.task).rating_columns,
+            *["simulated"] * tables.simulated,
+            *["pilot"] * tables.pilot,
+        ]
     )
     if "file" in ratings:
         way = Path(os.path.relpath(stimuli.resolve(), out.resolve()))
         ratings = ratings.assign(file=[(way / file).as_posix() for file in ratings["file"]])
     return ratings
+
+
+def _outcomes(tables: StudyTables, usable: pd.Series) -> pd.DataFrame:
+    """Everyone who answered the consent page, by what became of them, as a flow diagram needs it."""
+    statuses = ["started", "complete", "screened_out", "stopped", "withdrawn"]
+    groups = usable.groupby(tables.participants["status"]).agg(people="size", usable="sum")
+    counts = pd.concat([groups.reindex(statuses), pd.Series(tables.unrecorded, name="people").to_frame()])
+    counts = counts.fillna(0).astype(int).reset_index(names="outcome")
+    return counts.assign(**tables.participants.filter(["simulated", "pilot"]).iloc[0])
 
 
 def write_frame(path: Path, frame: pd.DataFrame, *, force: bool) -> Path:
@@ -70,21 +85,31 @@ def _write_samples(path: Path, samples: pd.DataFrame, *, force: bool) -> Path:
 def export_study(
     folder: StudyFolder,
     *,
-    out: Annotated[PathLike | None, Option("Where to write. Default: export, in `folder`.", "FOLDER")] = None,
+    out: Annotated[
+        PathLike | None, Option("Where to write. Default: export or pilot_export, in `folder`.", "FOLDER")
+    ] = None,
+    pilot: Pilot = False,
     force: Force = False,
 ) -> Export:
-    """Write the study's real data as tidy CSV files. Safe while the study runs.
+    """Write the study's real data, or its pilot's, as tidy CSV files. Safe while the study runs.
 
     ``ratings``, if the task has it, is what ``synth train`` reads.
 
     >>> export_study("studies/illusion")["ratings"].name
     'ratings.csv'
     """
-    out = Path(folder, "export") if out is None else Path(out)
-    tables = read_tables(database_path(folder))
+    out = Path(folder, "pilot_export" if pilot else "export") if out is None else Path(out)
+    tables = read_tables(database_path(folder, pilot=pilot))
     if tables.participants.empty:
         raise SynthError(f"{folder}: has no participants yet; collect some data with synth study serve")
     frames = {name: getattr(tables, name) for name in ("participants", "checks", "trials", "consents")}
+    usable = usable_listeners(Path(folder), tables)
+    frames |= {
+        "participants": tables.participants.assign(usable=usable),
+        "outcomes": _outcomes(tables, usable),
+    }
+    if tables.design.keys() & {"before", "after"}:
+        frames["questionnaires"] = tables.questionnaires
     task = task_named(tables.task)
     if task.step_s:
         frames["samples"] = tables.samples
@@ -92,6 +117,7 @@ def export_study(
         frames["ratings"] = _ratings(tables, Path(folder, STIMULI_FOLDER), out)
     paths = Export({name: out / f"{name}.csv" for name in frames})
     check_free(*paths.values(), force=force)
+    note_copy(folder, out)
     for name, frame in frames.items():
         (_write_samples if name == "samples" else write_frame)(paths[name], frame, force=force)
     return paths

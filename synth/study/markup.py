@@ -8,6 +8,8 @@ from markdown_it.token import Token
 
 # Indented text is not code, and an image would make the participant's browser call another host.
 _MARKDOWN = MarkdownIt("gfm-like", {"html": False, "breaks": True}).disable(["code", "image"])
+# Without this, a missing space after a full stop could make a link.
+_MARKDOWN.linkify.set({"fuzzy_link": False})  # type: ignore[union-attr]
 
 
 def _links(tokens: list[Token]) -> list[Token]:

@@ -6,10 +6,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from synth.errors import SynthError
 from synth.study.plans import Trial
+from synth.study.questions import Answers
 from synth.study.settings import StudySettings
 from synth.study.tasks import task_named
 
 Line = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+Ids = Annotated[dict[Line, Line], Field(max_length=20)]
+Part = Literal["before", "after"]
 Key = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 
 
@@ -53,7 +56,18 @@ class Enrolment(Body):
     consent: Literal[True]
     terms: Line
     request: Key
-    ids: Annotated[dict[Line, Line], Field(max_length=20)] = {}
+    ids: Ids = {}
+
+
+class Decline(Body):
+    """``ids`` only fill in the return link. They are not stored."""
+
+    request: Key
+    ids: Ids = {}
+
+
+class Questionnaire(Body):
+    answers: Answers
 
 
 class Claim(Body):

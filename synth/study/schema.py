@@ -55,6 +55,8 @@ CREATE TABLE checks (
 # revision: counts commits, so that a server notices an older copy in its file's place.
 # tab: the one page that may go on with a record. old_token: that of the browser which the record has left.
 # begun: that page has started the next step's sound. abandoned: an earlier page had started the next trial.
+# unswept: deleted rows may still be in the file's unused space. erased: numbers that are not given again.
+# declines: a browser's random key, so that a repeated request counts once. part: before or after.
 _VERSION_2 = """
 CREATE TABLE revision (number INTEGER NOT NULL);
 INSERT INTO revision VALUES (0);
@@ -62,6 +64,16 @@ ALTER TABLE participants ADD COLUMN tab TEXT NOT NULL DEFAULT '';
 ALTER TABLE participants ADD COLUMN old_token TEXT;
 ALTER TABLE participants ADD COLUMN begun INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE participants ADD COLUMN abandoned INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE study ADD COLUMN pilot INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE study ADD COLUMN unswept INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE erased (number INTEGER PRIMARY KEY);
+CREATE TABLE declines (request TEXT PRIMARY KEY);
+CREATE TABLE questionnaires (
+    participant INTEGER NOT NULL REFERENCES participants,
+    part TEXT NOT NULL,
+    answers TEXT NOT NULL,
+    PRIMARY KEY (participant, part)
+);
 """
 
 

@@ -11,9 +11,12 @@ from typing import Annotated
 import uvicorn
 
 from synth.errors import SynthError
+from synth.files import check_free
 from synth.options import Option, public
 from synth.study.app import create_app
-from synth.study.definition import StudyFolder, load_study
+from synth.study.backup import backup_path
+from synth.study.database import database_path, has_participants, snapshot, stored_design
+from synth.study.definition import Pilot, Study, StudyFolder, design, first_difference, load_study
 from synth.study.manifest import check_audio
 from synth.study.settings import PLACEHOLDER
 from synth.study.store import Store
@@ -74,15 +77,31 @@ def _announce(link: str) -> None:
     logger.info(f"Serving at {link}")
 
 
+def _set_outdated_pilot_aside(study: Study) -> None:
+    """A pilot is there to change the study, so a change begins a new one."""
+    if not has_participants(path := database_path(study.folder, pilot=True)):
+        return
+    with snapshot(path, brief=True) as db:
+        piloted = stored_design(db)
+    if change := first_difference(piloted, design(study)):
+        check_free(aside := backup_path(path), force=False)
+        aside.parent.mkdir(exist_ok=True)
+        path.rename(aside)
+        logger.info(f"Since the last pilot, {change}. Its data is in {aside}, and a new pilot begins.")
+
+
 @public
 def serve_study(
     folder: StudyFolder,
     *,
     host: Annotated[str, Option("The address to listen on.", "ADDRESS")] = "127.0.0.1",
     port: Annotated[int, Option("The port; 0 takes any free one.", "N", 0, 65535)] = 8000,
+    pilot: Pilot = False,
     ready: Annotated[Callable[[str], None] | None, Option("Is given the link once it works.")] = None,
 ) -> None:
     """Serve a study to participants until interrupted.
+
+    A pilot's data is marked, has a file of its own, and does not fix the design.
 
     >>> import contextlib, signal
     >>> def show_and_stop(link):
@@ -95,9 +114,11 @@ def serve_study(
     study = load_study(folder)
     if PLACEHOLDER in study.settings.consent + study.settings.contact:
         logger.warning(f"{study.settings_path}: put in your own consent text and contact before you recruit.")
+    if pilot:
+        _set_outdated_pilot_aside(study)
     with (
         listen(host, port) as listener,
-        Store(study) as store,
+        Store(study, pilot=pilot) as store,
         closing(study.task.sounds(study, store.design["audio"])) as sounds,
     ):
         for row in study.stimuli:

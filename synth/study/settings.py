@@ -12,12 +12,18 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from synth.errors import SynthError
 from synth.files import read_bytes
 from synth.formats import migrated
-from synth.study.markup import to_html
+from synth.study.markup import link_targets, to_html
+from synth.study.questions import Questions
 from synth.study.tasks import task_named
 from synth.study.wording import FIELD, LANGUAGE_TAG, Word, check_replacements
 
 #: Stands in the consent text until the researcher has written their own.
 PLACEHOLDER = "[RESEARCHER AND ETHICS BOARD]"
+
+#: The sections that are last pages, each with its own return link.
+ENDINGS = ("completion", "screened_out", "declined", "stopped", "withdrawn")
+#: What Prolific and Sona replace with an id. A link that still has it names nobody.
+_UNFILLED = re.compile(r"(\{\{)?%\w+%(\}\})?")
 
 Text = Annotated[str, Field(min_length=1)]
 Seconds = Annotated[float, Field(ge=0, le=10)]
@@ -35,6 +41,8 @@ class Recruitment(Section):
 
     person_ids: list[Parameter] = ["PROLIFIC_PID", "workerId", "survey_code", "id", "participant"]
     other_ids: list[Parameter] = ["STUDY_ID", "SESSION_ID", "assignmentId", "hitId"]
+    target: Annotated[int, Field(ge=0)] = 0
+    mturk_sites: list[str] = ["https://www.mturk.com", "https://workersandbox.mturk.com"]
 
     @property
     def parameters(self) -> list[str]:
@@ -42,11 +50,16 @@ class Recruitment(Section):
 
     def kept(self, ids: Mapping[str, str]) -> dict[str, str]:
         """Those of a link's ``ids`` that are stored."""
-        return {name: ids[name] for name in self.parameters if ids.get(name)}
+        return {
+            name: ids[name]
+            for name in self.parameters
+            if ids.get(name) and not _UNFILLED.fullmatch(ids[name])
+        }
 
     def person(self, ids: Mapping[str, str]) -> str:
         """The one of a link's ``ids`` that names the person, or ""."""
-        return next((ids[name] for name in self.person_ids if ids.get(name)), "")
+        kept = self.kept(ids)
+        return next((kept[name] for name in self.person_ids if name in kept), "")
 
 
 class Ending(Section):
@@ -74,11 +87,17 @@ class StudySettings(Section):
     consent: Text
     contact: str = ""
     instructions: Text
+    debrief: str = ""
+    before: Questions = []
+    after: Questions = []
     trials: Any
     checks: Checks = Checks()
     recruitment: Recruitment = Recruitment()
     completion: Ending = Ending()
     screened_out: Ending = Ending()
+    declined: Ending = Ending()
+    stopped: Ending = Ending()
+    withdrawn: Ending = Ending()
     words: dict[str, Word] = {}
 
     def html(self, text: str, *, inline: bool = False) -> str:
@@ -91,9 +110,20 @@ class StudySettings(Section):
         return self
 
     @model_validator(mode="after")
+    def _links_lead_somewhere(self) -> Self:
+        texts = [self.consent, self.contact, self.instructions, self.debrief, *map(str, self.words.values())]
+        texts += [getattr(self, name).message for name in ENDINGS]
+        texts += [question.text for question in (*self.before, *self.after)]
+        for target in (target for text in texts if self.markdown for target in link_targets(text)):
+            if not urlsplit(target).scheme:
+                raise ValueError(f"the link to {target!r} would not open; start it with https:// or mailto:")
+        return self
+
+    @model_validator(mode="after")
     def _links_can_be_filled(self) -> Self:
         known = ["code", *self.recruitment.parameters]
-        for name, url in (("completion", self.completion.url), ("screened_out", self.screened_out.url)):
+        for name in ENDINGS:
+            url = getattr(self, name).url
             if url and urlsplit(url).scheme not in ("http", "https"):
                 raise ValueError(f"{name}.url must start with https://")
             if unknown := [field for field in FIELD.findall(url) if field not in known]:
@@ -128,10 +158,15 @@ def parse_settings(text: str, path: Path) -> StudySettings:
         raise SynthError(f"{path}: is not valid TOML ({error}); correct that line") from error
     values = migrated(path, values, values.get("format"), [_to_version_2])
     task = task_named(values.get("task"), f"{path}: task")
-    if isinstance(checks := values.get("checks", {}), dict):
-        values["checks"] = {"headphones": task.headphones} | checks
-    if isinstance(trials := values.get("trials", {}), dict):
-        values["trials"] = task.wording(str(values.get("language", "en"))).trials | trials
+    wording = task.wording(str(values.get("language", "en")))
+    defaults: dict[str, dict[str, Any]] = {
+        "checks": {"headphones": task.headphones},
+        "trials": wording.trials,
+    }
+    defaults |= {name: {"message": wording.new[name]} for name in ("declined", "stopped", "withdrawn")}
+    for name, section in defaults.items():
+        if isinstance(given := values.get(name, {}), dict):
+            values[name] = section | given
     model = create_model("StudySettings", __base__=StudySettings, trials=(task.section, ...))
     try:
         return model.model_validate(values)

@@ -7,8 +7,9 @@ from typing import Any
 from urllib.parse import quote
 
 from synth.study.checks import ITEMS, Attempt
-from synth.study.settings import Ending, StudySettings
-from synth.study.store import Participant, Store
+from synth.study.participant import Participant, listener_name
+from synth.study.settings import StudySettings
+from synth.study.store import Store
 from synth.study.wording import FIELD, Word
 
 
@@ -30,6 +31,8 @@ def public_study(store: Store) -> dict[str, Any]:
         "instructions": settings.html(settings.instructions),
         "words": _words(store),
         "id": store.id,
+        "pilot": store.pilot,
+        "mturk_sites": settings.recruitment.mturk_sites,
         "parameters": settings.recruitment.parameters,
         "person_ids": settings.recruitment.person_ids,
         "options": task.shown_options(settings),
@@ -39,20 +42,28 @@ def public_study(store: Store) -> dict[str, Any]:
     return shown | {"terms": hashlib.sha256(json.dumps(shown, sort_keys=True).encode()).hexdigest()}
 
 
-def _ending(settings: StudySettings, ending: Ending, ids: Mapping[str, str]) -> dict[str, str]:
+def own_record(store: Store, listener: int) -> dict[str, str]:
+    """What a listener may read again: their consent, and the id by which they can ask to be erased."""
+    name = listener_name(listener, pilot=store.pilot)
+    return {"listener": name, "consent": store.study.settings.html(store.agreed_text(listener))}
+
+
+def last_page(settings: StudySettings, outcome: str, ids: Mapping[str, str]) -> dict[str, str]:
+    """The page for someone who is complete, screened out, or has declined, stopped or withdrawn."""
+    ending = getattr(settings, "completion" if outcome == "complete" else outcome)
     values = dict(ids) | {"code": ending.code}
     url = FIELD.sub(lambda field: quote(values.get(field[1], ""), safe=""), ending.url)
-    return {"message": settings.html(ending.message), "code": ending.code, "url": url}
+    page = {"step": outcome, "message": settings.html(ending.message), "code": ending.code, "url": url}
+    if settings.debrief and outcome in ("complete", "stopped", "withdrawn"):
+        page["debrief"] = settings.html(settings.debrief)
+    return page
 
 
 def turned_away(store: Store, participant: Participant, ids: Mapping[str, str]) -> dict[str, str]:
     """The last page for a link with ``ids``, whose person has a record in another browser."""
     if participant.status == "screened_out":
-        return {
-            "step": "screened_out",
-            **_ending(store.study.settings, store.study.settings.screened_out, ids),
-        }
-    return {"step": "complete_elsewhere" if participant.status == "complete" else "started_elsewhere"}
+        return last_page(store.study.settings, "screened_out", ids)
+    return {"step": "started_elsewhere" if participant.status == "started" else "complete_elsewhere"}
 
 
 def _why_again(store: Store, listener: int, attempt: Attempt) -> str | None:
@@ -66,11 +77,16 @@ def _why_again(store: Store, listener: int, attempt: Attempt) -> str | None:
 
 
 def next_step(store: Store, listener: int) -> dict[str, Any]:
-    """The listener's next step: languages, a check, a trial, or one of the two last pages."""
+    """The listener's next step: a questionnaire, languages, a check, a trial, or a last page."""
     settings, participant = store.study.settings, store.participant(listener)
     if participant.status != "started":
-        ending = settings.completion if participant.status == "complete" else settings.screened_out
-        return {"step": participant.status, **_ending(settings, ending, participant.ids)}
+        return last_page(settings, participant.status, participant.ids)
+    if part := store.questionnaire_due(participant):
+        questions = [
+            question.model_dump() | {"text": settings.html(question.text, inline=True)}
+            for question in store.questions(part)
+        ]
+        return {"step": "questionnaire", "part": part, "questions": questions}
     if store.study.task.asks_languages and not participant.has_languages:
         return {"step": "languages"}
     if participant.passed_checks is None and (attempt := store.next_check(listener)):

@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Self
 
 from synth.errors import SynthError
@@ -17,63 +16,21 @@ from synth.study.database import database_path
 from synth.study.datafile import DataFile
 from synth.study.definition import Study, design
 from synth.study.enrolment import free_place, mark_repeat, record_of, screen_out_repeats
+from synth.study.participant import Participant
 from synth.study.plans import Trial, plan
-from synth.study.responses import Moved, Refused, Response, Stranger, Superseded, fits
+from synth.study.questions import Question, answered
+from synth.study.removal import delete_answers
+from synth.study.responses import Moved, Part, Refused, Response, Stranger, Superseded, fits
 
-
-@dataclass(frozen=True)
-class Participant:
-    """A listener's record. ``status`` is started, complete or screened_out.
-
-    ``tab`` is the one page that may go on. ``begun`` says that it has started the next step's sound, and
-    ``abandoned`` that an earlier page had started the next trial's.
-    """
-
-    number: int
-    token: str
-    condition: str
-    ids: dict[str, str]
-    has_languages: bool
-    status: str
-    passed_checks: bool | None
-    trials_planned: int
-    trials_done: int
-    tab: str
-    begun: bool
-    abandoned: bool
-
-    @property
-    def on_trials(self) -> bool:
-        """Whether the next step is a trial."""
-        return self.status == "started" and self.passed_checks is not None
-
-    @property
-    def heard_trials(self) -> bool:
-        """Whether any trial has been started, answered or not."""
-        return self.trials_done > 0 or self.abandoned or (self.on_trials and self.begun)
-
-    @classmethod
-    def from_row(cls, row: sqlite3.Row) -> Self:
-        return cls(
-            number=row["number"],
-            token=row["token"],
-            condition=row["condition"],
-            ids=json.loads(row["ids"]),
-            has_languages=row["languages"] is not None,
-            status=row["status"],
-            passed_checks=None if row["passed_checks"] is None else bool(row["passed_checks"]),
-            trials_planned=row["trials_planned"],
-            trials_done=row["trials_done"],
-            tab=row["tab"],
-            begun=bool(row["begun"]),
-            abandoned=bool(row["abandoned"]),
-        )
+_NEXT_NUMBER = """
+SELECT coalesce(max(number), 0) + 1 FROM (SELECT number FROM participants UNION ALL SELECT number FROM erased)
+"""
 
 
 class Store:
     """The database of ``study``, made if need be. Threads may share it. Trials are numbered from 1.
 
-    ``simulated`` marks every record for good, and uses another file. ``path`` overrides the file.
+    ``simulated`` and ``pilot`` mark every record for good, and use another file. ``path`` overrides the file.
 
     >>> with Store(study, simulated=True) as store:
     ...     listener = store.enrol().number
@@ -83,12 +40,14 @@ class Store:
     ...         store.save_trial(listener, number, Response(values=[0] * sample_count(study.settings, trial)))
     """
 
-    def __init__(self, study: Study, *, simulated: bool = False, path: PathLike | None = None) -> None:
-        self.study = study
-        self.path = path or database_path(study.folder, simulated=simulated)
+    def __init__(
+        self, study: Study, *, simulated: bool = False, pilot: bool = False, path: PathLike | None = None
+    ) -> None:
+        self.study, self.simulated, self.pilot = study, simulated, pilot
+        self.path = path or database_path(study.folder, simulated=simulated, pilot=pilot)
         self.design = design(study, with_audio=not simulated)
         self._lock, self._enrolling = threading.RLock(), threading.RLock()
-        self._file = DataFile(self.design, self.path, simulated=simulated)
+        self._file = DataFile(self.design, self.path, simulated=simulated, pilot=pilot)
         self._db, self.id = self._file.db, self._file.study_id
         self._design_text = self._rows("SELECT design FROM study")[0][0]
 
@@ -123,7 +82,14 @@ class Store:
 
     def participant(self, number: int) -> Participant:
         """The record of listener ``number``."""
-        return Participant.from_row(self._rows("SELECT * FROM participants WHERE number = ?", number)[0])
+        if not (rows := self._rows("SELECT * FROM participants WHERE number = ?", number)):
+            raise Stranger("this record has been erased")
+        return Participant.from_row(rows[0])
+
+    def agreed_text(self, listener: int) -> str:
+        """The consent text that the listener agreed to."""
+        query = "SELECT text FROM participants JOIN consents ON consent = id WHERE number = ?"
+        return str(self._rows(query, listener)[0][0])
 
     def owner(self, token: str, tab: str | None = None) -> int:
         """The listener whose record ``token`` opens. A ``tab`` must be the record's live one."""
@@ -156,6 +122,7 @@ class Store:
         """
         with self._enrolling:
             with self.transaction():
+                self._db.execute("DELETE FROM declines WHERE request = ?", [request])
                 if rows := self._rows("SELECT * FROM participants WHERE request = ?", request):
                     return Participant.from_row(rows[0]), True
                 if row := record_of(self._db, self.study.settings.recruitment.person(ids)):
@@ -165,6 +132,11 @@ class Store:
                     self._move(known, ids, request)
                     return self.participant(known.number), True
             return self.enrol(ids, request), True
+
+    def decline(self, request: str) -> None:
+        """Count a browser that has said no, unless it goes on to consent."""
+        with self.transaction():
+            self._db.execute("INSERT OR IGNORE INTO declines VALUES (?)", [request])
 
     def _move(self, participant: Participant, ids: Mapping[str, str], request: str) -> None:
         """Give a record to another browser. Failed attempts stand, but a pass was for other equipment."""
@@ -195,7 +167,7 @@ class Store:
         kept, person = recruitment.kept(ids or {}), recruitment.person(ids or {})
         # Planning takes a moment, so it has a lock of its own and other listeners' saves need not wait.
         with self._enrolling:
-            number = self._rows("SELECT coalesce(max(number), 0) + 1 FROM participants")[0][0]
+            number = self._rows(_NEXT_NUMBER)[0][0]
             with self._lock:
                 condition, rank = free_place(self._db, self.study.conditions)
             trials = [json.dumps(trial) for trial in plan(self.study, number, condition, rank)]
@@ -240,9 +212,54 @@ class Store:
         """Store the languages that the listener is fluent in. The first answer stands."""
         with self.transaction():
             self._db.execute(
-                "UPDATE participants SET languages = ? WHERE number = ? AND languages IS NULL",
+                "UPDATE participants SET languages = ? WHERE number = ? "
+                "AND languages IS NULL AND status = 'started'",
                 (json.dumps(list(languages)), listener),
             )
+
+    def questions(self, part: Part) -> list[Question]:
+        """The questionnaire before or after the trials. Simulated listeners get none."""
+        return [] if self.simulated else getattr(self.study.settings, part)
+
+    def _has_answered(self, listener: int, part: Part) -> bool:
+        return bool(
+            self._rows("SELECT 1 FROM questionnaires WHERE participant = ? AND part = ?", listener, part)
+        )
+
+    def questionnaire_due(self, participant: Participant) -> Part | None:
+        """The questionnaire that the listener must answer now, if any."""
+        part: Part = "before" if participant.trials_left else "after"
+        asked = participant.status == "started" and self.questions(part)
+        return part if asked and not self._has_answered(participant.number, part) else None
+
+    def save_questionnaire(self, listener: int, part: Part, answers: Mapping[str, object]) -> None:
+        """Store the answers to a questionnaire. The first ones stand."""
+        with self.transaction():
+            if self._has_answered(listener, part):
+                return
+            if part != self.questionnaire_due(self.participant(listener)):
+                raise Refused("that questionnaire is not the next step")
+            if not answered(self.questions(part), answers):
+                raise Refused("those are not answers to the questionnaire")
+            self._db.execute(
+                "INSERT INTO questionnaires VALUES (?, ?, ?)", (listener, part, json.dumps(answers))
+            )
+            self._update(listener, status="complete" if part == "after" else "started", last_seen=time.time())
+
+    def stop(self, listener: int) -> None:
+        """End the study early for a listener, and keep their answers."""
+        with self.transaction():
+            if self.participant(listener).status == "started":
+                self._update(listener, status="stopped", begun=False, last_seen=time.time())
+
+    def withdraw(self, listener: int) -> None:
+        """Delete a listener's answers, from the file's bytes too. This cannot be part of a transaction."""
+        with self._lock:
+            with self.transaction():
+                if self.participant(listener).status != "withdrawn":
+                    delete_answers(self._db, listener)
+                    self._update(listener, status="withdrawn", begun=False, last_seen=time.time())
+            self._file.sweep()
 
     def checks(self, listener: int) -> list[dict]:
         """The listener's attempts so far, in order: ``name``, ``attempt``, ``correct`` and ``passed``."""
@@ -303,7 +320,8 @@ class Store:
                 "INSERT INTO responses VALUES (?, ?, ?, ?)",
                 (listener, number, response.model_dump_json(), now),
             )
-            status = "complete" if number == participant.trials_planned else "started"
+            last = number == participant.trials_planned and not self.questions("after")
+            status = "complete" if last else "started"
             self._update(
                 listener, trials_done=number, status=status, begun=False, abandoned=False, last_seen=now
             )

@@ -11,13 +11,18 @@ from typing import Any
 import numpy as np
 import orjson
 import pandas as pd
+from pydantic import TypeAdapter
 
 from synth.arrays import Floats, Ints
 from synth.files import PathLike
 from synth.study.checks import ITEMS
-from synth.study.database import database_path, snapshot, stored_design
+from synth.study.database import database_path, snapshot, stored_design, unrecorded
+from synth.study.participant import listener_name
+from synth.study.questions import Questions
 from synth.study.task import Task
 from synth.study.tasks import task_named
+
+_QUESTIONS: TypeAdapter[Questions] = TypeAdapter(Questions)
 
 
 @dataclass(frozen=True)
@@ -32,15 +37,20 @@ class StudyTables:
     trials: pd.DataFrame
     samples: pd.DataFrame
     consents: pd.DataFrame
+    questionnaires: pd.DataFrame
+    unrecorded: dict[str, int]
+    pilot: bool
 
 
-def read_tables(source: PathLike, *, simulated: bool = False) -> StudyTables:
-    """The data of a study folder (its simulated data, if ``simulated``), or of the database ``source``.
+def read_tables(source: PathLike, *, simulated: bool = False, pilot: bool = False) -> StudyTables:
+    """The data of a study folder (or its ``simulated`` or ``pilot`` data), or of the database ``source``.
 
-    Every table has a ``simulated`` column. Listeners are p0001, p0002... or sim0001... Times of day are UTC.
+    Every table has a ``simulated`` column, and a pilot's have a ``pilot`` column. Listeners are p0001,
+    p0002... or sim0001... or pilot0001... Times of day are UTC.
 
     ``participants``, one row for each person who consented:
-        listener; condition ("" in a task without any); status (started, complete, screened_out);
+        listener; condition ("" in a task without any); status (started, complete, screened_out,
+        stopped, or withdrawn, which leaves no row in any other table);
         completed; passed_checks (missing until the checks are over); sides_passed and huggins_passed (missing
         if not taken), sides_attempts and huggins_attempts; repeat (the same ``person`` had already heard
         trials or failed the checks in another record; only 0.1.0 made such records); person (the
@@ -58,17 +68,24 @@ def read_tables(source: PathLike, *, simulated: bool = False) -> StudyTables:
         earlier page began it); saved.
     ``samples``, the continuous responses, on the audio clock from the first sample of the sound:
         listener (categorical); trial; time_s; value.
+    ``questionnaires``, one row for each listener who answered one:
+        listener; ``before_NAME`` and ``after_NAME`` for each question (ticked options joined by "; ").
 
+    ``unrecorded`` counts the people without a row: those who ``declined``, and the ``erased``.
     Each task's own columns and values are in ``help("synth.study.tasks.NAME")``.
     ``design`` holds the settings under which the data was collected, such as ``design["trials"]["pause_s"]``.
     """
-    path = database_path(source, simulated=simulated) if Path(source).is_dir() else source
+    path = database_path(source, simulated=simulated, pilot=pilot) if Path(source).is_dir() else source
     with snapshot(path) as db:
-        design, simulated = stored_design(db), bool(db.execute("SELECT simulated FROM study").fetchone()[0])
+        design, others = stored_design(db), unrecorded(db)
+        simulated, pilot = map(bool, db.execute("SELECT simulated, pilot FROM study").fetchone())
         people = pd.read_sql("SELECT * FROM participants ORDER BY number", db)
         checks = pd.read_sql("SELECT * FROM checks ORDER BY participant, rowid", db)
         consents = pd.read_sql("SELECT id AS consent, text FROM consents", db)
-        names = {number: f"{'sim' if simulated else 'p'}{number:04}" for number in people["number"]}
+        names = {
+            number: listener_name(number, simulated=simulated, pilot=pilot) for number in people["number"]
+        }
+        questionnaires = _questionnaires(db, design, names)
         task = task_named(design["task"])
         fields = [name for name in task.response.model_fields if name != "values"]
         answers, values = _answers(db, fields)
@@ -80,8 +97,22 @@ def read_tables(source: PathLike, *, simulated: bool = False) -> StudyTables:
     participants = _participants(people.assign(listener=list(names.values())), checks)
     trials = _trials(task, design["trials"], answers, fields, names)
     samples = _samples(task, trials, answers["count"].to_numpy(dtype=int), values)
-    tables = (participants, checks, trials, samples, consents)
-    return StudyTables(design["task"], simulated, design, *(t.assign(simulated=simulated) for t in tables))
+    marks = {"simulated": simulated} | ({"pilot": True} if pilot else {})
+    frames = {"participants": participants, "checks": checks, "trials": trials, "samples": samples}
+    frames |= {"consents": consents, "questionnaires": questionnaires}
+    marked = {name: frame.assign(**marks) for name, frame in frames.items()}
+    return StudyTables(design["task"], simulated, design, unrecorded=others, pilot=pilot, **marked)
+
+
+def _questionnaires(db: sqlite3.Connection, design: dict[str, Any], names: dict[int, str]) -> pd.DataFrame:
+    asked = {part: _QUESTIONS.validate_python(design.get(part, [])) for part in ("before", "after")}
+    rows: dict[int, dict[str, Any]] = {}
+    for number, part, answers in db.execute("SELECT * FROM questionnaires ORDER BY participant"):
+        row = rows.setdefault(number, {"listener": names[number]})
+        given = json.loads(answers)
+        row |= {f"{part}_{each.name}": each.cell(given.get(each.name)) for each in asked[part]}
+    columns = [f"{part}_{question.name}" for part, questions in asked.items() for question in questions]
+    return pd.DataFrame(rows.values(), columns=["listener", *columns]).convert_dtypes()
 
 
 def _time(seconds: pd.Series) -> pd.Series:
@@ -141,7 +172,7 @@ def _trials(
         {"rating": float, "rt_s": float, "latency_s": float, "interrupted": bool, "replayed": bool}
     )
     given = task.tidy_answers(given, section)
-    ours = ["listener", "trial", *given.columns, "saved", "simulated"]
+    ours = ["listener", "trial", *given.columns, "saved", "simulated", "pilot"]
     parts = [
         answers["participant"].map(names).astype(str).rename("listener"),
         answers["trial"].astype(int),

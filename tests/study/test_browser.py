@@ -98,8 +98,8 @@ def answer_check(page, heading, judge):
     go_past(page, heading)
     for item in range(1, 7):
         page.get_by_text(f"({item} of 6)").wait_for()
-        page.locator("button:enabled").first.wait_for()
-        page.get_by_role("button").nth(page.evaluate(judge)).click()
+        page.locator("main button:enabled").first.wait_for()
+        page.locator("main button").nth(page.evaluate(judge)).click()
 
 
 def lose_replies(page):
@@ -212,6 +212,7 @@ def test_illusion(page, tmp_path):
         click(page, "Continue")
         set_volume(page)
         go_past(page, "Instructions")
+        go_past(page, "Demonstration")
         rate("Demonstration 1 of 1", "0.9")
         go_past(page, "Demonstration over")
 
@@ -257,6 +258,7 @@ def test_intonation(page, tmp_path):
         consent(page, server.url + "?id=4711")
         set_volume(page)
         go_past(page, "Instructions")
+        go_past(page, "Practice")
         judge("Practice 1 of 1", 0.9)
         page.get_by_text("Practice over").wait_for()
         page.reload()

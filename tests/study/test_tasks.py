@@ -122,7 +122,7 @@ def test_a_new_task_works_through_every_public_function(tmp_path, monkeypatch):
     assert repr(status) == "<Status: mood: 2 of 2 participants have finished>"
     assert status.table()["complete"].tolist() == [1, 1] and "<img" in status._repr_html_()
     export = synth.export_study(made.folder)
-    assert export.table()["table"].tolist() == ["participants", "checks", "trials", "consents"]
+    assert export.table()["table"].tolist() == ["participants", "checks", "trials", "consents", "outcomes"]
     assert pd.read_csv(export["trials"])["choice"].tolist() == ["tense", "tense"]
     analysis = synth.analyse_study(made.folder)
     assert analysis.table()["rating"].tolist() == [0.75, 0.25] and "Mostly tense." in analysis._repr_html_()

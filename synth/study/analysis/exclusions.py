@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
 from synth.errors import SynthError
 from synth.study.analysis.report import Block, Report, Table, counted
+from synth.study.tasks import task_named
 from synth.study.tidy import StudyTables
 
 MIN_DONE = 0.5
@@ -80,6 +82,7 @@ def screen(
     usable = trials["listener"][~trials["practice"] & (fault == "")]
     reasons = {
         "left out by the researcher": by_hand,
+        "withdrew": people["status"] == "withdrawn",
         "had taken part before": people["repeat"] & ~kept,
         "failed the left/right check": _failed(people, "sides") & ~kept,
         "failed the headphone test": _failed(people, "huggins") & ~kept,
@@ -100,6 +103,16 @@ def screen(
     )
     exclusions = exclusions[["listener", "trial", "reason"]].astype({"trial": "Int64"})
     return Screened(people, trials[theirs & (fault == "")].reset_index(drop=True), exclusions)
+
+
+def usable_listeners(folder: Path, tables: StudyTables) -> pd.Series:
+    """Whether each participant counts towards a target: all trials done, and no default rule against them."""
+    people = tables.participants
+    done = people["trials_done"] == people["trials_planned"]
+    if not done.any():
+        return done
+    analysis = task_named(tables.task).analysis()(folder, [], {}, None)
+    return done & analysis.screened(tables, Rules()).participants["included"]
 
 
 def _first(reasons: dict[str, pd.Series]) -> pd.Series:

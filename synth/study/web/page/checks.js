@@ -5,15 +5,18 @@ import { say, study, text } from "./words.js";
 const { decode, element, next, Playback } = synthCore;
 
 async function volume(display, context, load) {
-  const [play, go] = [button("play_label", true), button("continue_label", true)];
-  card(display, say("volume_heading"), text("volume_text"), row(play, go));
+  const [play, go] = ["play_label", "continue_label"].map((word) => button(word, { disabled: true }));
+  const loading = element("p", {}, say("loading_label"));
+  card(display, say("volume_heading"), text("volume_text"), row(play, go), loading);
   const buffer = await load(0);
+  loading.remove();
   play.disabled = false;
   play.onclick = async () => {
     play.disabled = true;
     await context.resume();
     await new Playback(context, [buffer]).finish();
     play.disabled = go.disabled = false;
+    go.focus();
   };
   await next(go, "click");
   play.disabled = go.disabled = true;
@@ -30,15 +33,21 @@ async function test(display, context, load, { name, items, again }, begin) {
   await Promise.all(buffers);
   await begin();
   const answers = [];
+  const question = element("p", { tabIndex: -1 });
+  const buttons = study.words[`${name}_choices`].map((choice) => element("button", { className: "synth-button" }, choice));
+  const enable = (on) => buttons.forEach((choice) => (choice.disabled = !on));
+  card(display, heading, question, row(...buttons));
   for (const loading of buffers) {
-    const buttons = study.words[`${name}_choices`].map((choice) => element("button", { className: "synth-button", disabled: true }, choice));
-    const enable = (on) => buttons.forEach((choice) => (choice.disabled = !on));
-    card(display, heading, say(`${name}_question`, { number: answers.length + 1, count: items }), row(...buttons));
+    // A disabled button loses the focus, so the question holds it while the sound plays.
+    question.textContent = say(`${name}_question`, { number: answers.length + 1, count: items });
+    question.focus({ preventScroll: true });
+    enable(false);
     await new Playback(context, [await loading], { delay: 0.4 }).finish();
     enable(true);
-    answers.push(await Promise.race(buttons.map((choice, index) => next(choice, "click").then(() => index))));
-    enable(false);
+    buttons[answers.at(-1) ?? 0].focus({ preventScroll: true });
+    answers.push(await new Promise((resolve) => buttons.forEach((choice, index) => (choice.onclick = () => resolve(index)))));
   }
+  enable(false);
   return answers;
 }
 

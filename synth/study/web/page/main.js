@@ -1,6 +1,8 @@
 /* The study as a jsPsych timeline. The server says which step is next, so a reload resumes in place. */
 import { check } from "./checks.js";
-import { consent, ending, languages, pause, stopped } from "./screens.js";
+import { ending } from "./endings.js";
+import { offerRights, rightsAreOpen } from "./rights.js";
+import { card, consent, languages, pause, questionnaire, refused } from "./screens.js";
 import { Session } from "./session.js";
 import timeline from "./timeline.js";
 import { prose, say, study, text } from "./words.js";
@@ -8,7 +10,13 @@ import { prose, say, study, text } from "./words.js";
 // The task's plugin and the number of sounds in a trial.
 const { type, parts = 1 } = timeline;
 
-const session = new Session(study, stop);
+/** Whether the participant has looked away from this trial, at their consent. */
+let distracted = false;
+
+const session = new Session(study, {
+  onStop: (error) => refused(silence(), error),
+  onRecord: () => offerRights(session, { onOpen: () => (distracted = true), leave }),
+});
 const jsPsych = initJsPsych({ display_element: "study" });
 const context = synthCore.audioContext(jsPsych);
 synthCore.useWords(study.words);
@@ -17,13 +25,24 @@ const main = document.getElementById("study");
 
 const onTrial = () => session.next?.step === "trial";
 
-/** Silence this page for good, and say why in a new element, which a trial under way cannot draw over. */
-function stop(error) {
+/** Silence this page for good, and give a new element to write in, which a trial under way cannot draw over. */
+function silence() {
   const display = main.cloneNode();
   document.getElementById("study").replaceWith(display);
-  progress.hidden = true;
+  progress.hidden = document.getElementById("saving").hidden = true;
   if (context.currentTime && context.state !== "closed") context.close();
-  stopped(display, error);
+  return display;
+}
+
+async function leave(how) {
+  const display = silence();
+  card(display, say("saving_label"));
+  try {
+    await session.leave(how);
+    await ending(display, session.next);
+  } catch (error) {
+    refused(display, error);
+  }
 }
 
 function soundsOf(trial) {
@@ -48,13 +67,15 @@ class Pages {
 
   async trial(display) {
     progress.textContent = "";
-    if (!session.next) await consent(display, study, session);
-    if (session.next.step === "languages") await languages(display, study, session);
+    if (!session.next) await consent(display, session);
+    if (session.next.step === "questionnaire") await questionnaire(display, session);
+    if (session.next.step === "languages") await languages(display, session);
     while (session.next.step === "check") await check(display, context, session);
     if (!onTrial()) return;
     soundsOf(session.next.trial).forEach((path) => session.prefetch(path));
     await pause(display, context, ...interlude());
     instructed = true;
+    if (session.next.trial === 1 && study.practice) await pause(display, context, say("practice_heading"), text("practice_text"));
   }
 }
 
@@ -80,6 +101,7 @@ const task = {
   },
   on_play() {
     const { trial, trials } = session.next;
+    distracted = rightsAreOpen();
     view = jsPsych.getDisplayElement().firstChild;
     if (trial < trials) soundsOf(trial + 1).forEach((path) => session.prefetch(path));
     return session.begin(`trials/${trial}`);
@@ -89,6 +111,7 @@ const task = {
     jsPsych.getDisplayElement().append(Object.assign(view, { inert: true }));
     const fields = Object.keys(type.info.data).filter((name) => name !== "stimulus");
     const answer = Object.fromEntries(fields.map((name) => [name, data[name]]));
+    answer.interrupted ||= distracted;
     return session.save(`trials/${session.next.trial}`, answer);
   },
 };
@@ -106,7 +129,7 @@ try {
   main.replaceChildren();
   if (!session.finished) await jsPsych.run([loop]);
   progress.textContent = "";
-  ending(main, session.next);
+  await ending(main, session.next);
 } catch (error) {
-  stop(error);
+  refused(silence(), error);
 }

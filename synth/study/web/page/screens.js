@@ -1,16 +1,38 @@
-/* The pages around the trials. The researcher's and the participant's words go in as text, never as markup. */
+/* The pages around the trials. A participant's words go in as text, never as markup. */
 import { oneLine, REFUSED } from "./session.js";
-import { prose, say, text } from "./words.js";
+import { prose, say, study, text } from "./words.js";
 
 const { element, next, unlock } = synthCore;
 
-export const button = (word, disabled = false) => element("button", { className: "synth-button", disabled }, say(word));
+/** The longest time between the two taps of a double tap. */
+const DOUBLE_TAP_MS = 500;
+let pressed = -Infinity;
+let shielded;
+for (const type of ["pointerdown", "pointerup"]) addEventListener(type, () => (pressed = performance.now()), { capture: true });
+// A key that is held down must not press one page's button after another.
+addEventListener("keydown", (event) => event.repeat && event.target.matches?.("button, a") && event.key === "Enter" && event.preventDefault());
+
+/** Keep the second half of a double tap from whatever has just appeared under the finger. */
+export function shield() {
+  const wait = pressed + DOUBLE_TAP_MS - performance.now();
+  if (wait <= 0) return;
+  document.body.classList.add("shielded");
+  clearTimeout(shielded);
+  shielded = setTimeout(() => document.body.classList.remove("shielded"), wait);
+}
+
+export const button = (word, properties = {}) => element("button", { className: "synth-button", ...properties }, say(word));
+export const lesserButton = (word, properties = {}) => button(word, { className: "synth-button lesser", ...properties });
 export const row = (...buttons) => element("div", { className: "buttons" }, ...buttons);
 const box = (label) => element("label", {}, element("input", { type: "checkbox" }), label);
 
+/** A new page. Its heading takes the focus, so that a screen reader begins there. */
 export function card(display, heading, ...content) {
-  display.replaceChildren(element("section", { className: "card" }, element("h1", {}, heading), ...content));
-  window.scrollTo(0, 0);
+  const title = element("h1", { tabIndex: -1 }, heading);
+  display.replaceChildren(element("section", { className: "card" }, title, ...content));
+  title.focus({ preventScroll: true });
+  (display.closest("dialog") ?? window).scrollTo(0, 0);
+  shield();
 }
 
 /** A page with one button, which also unlocks audio. */
@@ -20,19 +42,33 @@ export function pause(display, context, heading, ...content) {
   return unlock(context, go);
 }
 
-export async function consent(display, study, session) {
-  const changed = history.state?.outdated ? text("changed_text") : "";
+export const contact = () => (study.contact ? [element("h2", {}, say("contact_heading")), prose(study.contact)] : []);
+
+export async function consent(display, session) {
+  const changed = history.state?.outdated ? [text("changed_text")] : [];
   history.replaceState(null, "");
-  const [agree, go] = [box(say("agree_label")), button("continue_label", true)];
+  const [agree, go, decline] = [box(say("agree_label")), button("continue_label", { disabled: true }), lesserButton("decline_label")];
   agree.onchange = () => (go.disabled = !agree.control.checked);
-  const form = session.preview ? [text("preview_text")] : [agree, row(go)];
-  card(display, study.title, changed, prose(study.consent), prose(study.contact), ...form);
-  await next(go, "click");
-  go.disabled = agree.control.disabled = true;
-  await session.enrol();
+  const form = session.preview ? [text("preview_text")] : [agree, row(go, decline)];
+  card(display, study.title, ...changed, prose(study.consent), ...contact(), ...form);
+  const { target } = await Promise.race([next(go, "click"), next(decline, "click")]);
+  go.disabled = decline.disabled = agree.control.disabled = true;
+  await (target === go ? session.enrol() : session.decline());
 }
 
-export async function languages(display, study, session) {
+export async function questionnaire(display, session) {
+  const { part, questions } = session.next;
+  const problems = { required: say("required_label"), number: say("number_label"), whole_number: say("whole_number_label") };
+  const [form, go] = [synthQuestions.form(questions, problems, prose), button("continue_label")];
+  card(display, say(`${part}_heading`), form.node, row(go));
+  let answers;
+  do await next(go, "click");
+  while (!(answers = form.answers()));
+  go.disabled = form.node.disabled = true;
+  await session.save(`questionnaires/${part}`, { answers });
+}
+
+export async function languages(display, session) {
   const boxes = study.options.languages.map(box);
   const [other, go] = [element("input", { type: "text", maxLength: 200 }), button("continue_label")];
   card(display, say("languages_heading"), text("languages_text"), ...boxes, element("label", {}, say("other_label"), other), row(go));
@@ -49,19 +85,13 @@ const STOPS = {
   [REFUSED.stranger]: ["no_record_heading", "no_record_text", "no_record_label"],
 };
 
-export function stopped(display, error) {
+export function refused(display, error) {
   if (error.status === REFUSED.outdated) {
     history.replaceState({ outdated: true }, "");
     return location.reload();
   }
+  console.warn(error);
   const [heading, about, label] = STOPS[error.status] ?? ["error_heading", "error_text", "reload_label"];
-  card(display, say(heading), text(about, { code: error.status ?? error.name }), row(Object.assign(button(label), { onclick: () => location.reload() })));
-}
-
-export function ending(display, { step, message, code, url }) {
-  if (step.endsWith("_elsewhere")) return card(display, say(`${step}_heading`), text(`${step}_text`));
-  const parts = [];
-  if (code) parts.push(element("p", {}, say("code_label"), " ", element("code", {}, code)));
-  if (url) parts.push(row(element("a", { className: "synth-button", href: url, target: "_top" }, say("finish_label"))));
-  card(display, say(`${step}_heading`), prose(message), ...parts);
+  const reload = button(label, { onclick: () => location.reload() });
+  card(display, say(heading), text(about, { code: error.status ?? error.name }), row(reload), ...contact());
 }

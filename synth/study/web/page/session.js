@@ -12,6 +12,7 @@ class Refusal extends Error {
   }
 }
 
+const STEPS = ["questionnaire", "languages", "check", "trial"];
 const failing = new Set();
 const randomKey = () => Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 const never = new Promise(() => {});
@@ -21,13 +22,17 @@ export async function request(path, { method = "GET", body, token, tab, read = "
   const notify = () => (document.getElementById("notice").hidden = !failing.size);
   try {
     for (let wait = 0.25; ; wait = Math.min(2 * wait, 5)) {
+      // Safari has AbortSignal.timeout only from version 16.
+      const impatience = new AbortController();
+      const timer = setTimeout(() => impatience.abort(), PATIENCE_MS[read]);
       try {
-        const signal = AbortSignal.timeout(PATIENCE_MS[read]);
-        const reply = await fetch(`api/${path}`, { method, headers, body: JSON.stringify(body), signal });
+        const reply = await fetch(`api/${path}`, { method, headers, body: JSON.stringify(body), signal: impatience.signal });
         if (reply.ok) return await reply[read]();
         if (Object.values(REFUSED).includes(reply.status)) throw new Refusal(reply.status);
       } catch (error) {
         if (error instanceof Refusal) throw error;
+      } finally {
+        clearTimeout(timer);
       }
       failing.add(path);
       notify();
@@ -40,9 +45,22 @@ export async function request(path, { method = "GET", body, token, tab, read = "
   }
 }
 
+/** Say on the page that something is being saved, until `work` is done. */
+async function whileSaving(work) {
+  const line = document.getElementById("saving");
+  line.hidden = false;
+  try {
+    return await work;
+  } finally {
+    line.hidden = true;
+  }
+}
+
 export class Session {
   /** The server's word on what comes next, or null before consent. */
   next = null;
+  /** The consent text that was agreed to, and our id for the participant, once they have come. */
+  record = {};
   #sounds = new Map();
   /** The server lets one tab go on with a record: the last to claim it. */
   #tab = randomKey();
@@ -51,10 +69,12 @@ export class Session {
   #stopped = false;
   #kept = {};
 
-  /** `onStop` is given the refusal after which this page can do no more. No request of it ends after that. */
-  constructor(study, onStop) {
+  /** `onStop` is given the refusal after which this page can do no more. No request of it ends after that.
+      `onRecord` is told when this page has a record. */
+  constructor(study, { onStop, onRecord }) {
     this.terms = study.terms;
     this.onStop = onStop;
+    this.onRecord = onRecord;
     const query = new URLSearchParams(location.search);
     const given = study.parameters.filter((name) => query.get(name));
     this.ids = Object.fromEntries(given.map((name) => [name, oneLine(query.get(name))]));
@@ -74,7 +94,7 @@ export class Session {
   }
 
   get finished() {
-    return this.next !== null && !["languages", "check", "trial"].includes(this.next.step);
+    return this.next !== null && !STEPS.includes(this.next.step);
   }
 
   /** What this browser remembers. Its tabs share it, so it is read afresh each time. */
@@ -114,7 +134,7 @@ export class Session {
 
   /** Pick up where this browser left off, if it still has a record. */
   async resume() {
-    if (!this.kept.token) return;
+    if (!this.kept.token || this.preview) return;
     try {
       await this.#claim();
     } catch (error) {
@@ -123,25 +143,48 @@ export class Session {
     }
   }
 
+  /** A refusal means that the record has gone on without this answer. */
+  async #sendPending({ token, tab, pending }) {
+    if (pending) await request(pending[0], { method: "PUT", body: pending[1], token, tab }).catch(() => {});
+  }
+
   /** Become the live tab, first sending any answer that the last one had no receipt for. */
   async #claim() {
-    const { token, tab, pending } = this.kept;
-    if (pending) {
-      // A refusal means that the record has gone on without this answer. The claim will say where to.
-      await request(pending[0], { method: "PUT", body: pending[1], token, tab }).catch(() => {});
-    }
+    const { token } = this.kept;
+    await this.#sendPending(this.kept);
     if (this.#stopped) return never;
     this.#token = token;
     this.#keep({ tab: this.#tab, pending: null });
     const next = await request("tab", { method: "PUT", body: { tab: this.#tab }, token });
     this.next = this.#stopped ? await never : next;
+    this.onRecord();
+    request("record", { token }).then((record) => (this.record = record), () => {});
+  }
+
+  /** The same for every try from this browser, so that the server counts them once. */
+  #requestKey() {
+    this.#keep({ request: this.kept.request ?? randomKey() });
+    return this.kept.request;
+  }
+
+  async decline() {
+    const body = { request: this.#requestKey(), ids: this.ids };
+    this.next = await whileSaving(this.#ask("declines", { method: "POST", body }));
+  }
+
+  /** "stop" or "withdraw". Whatever the page was doing never ends. A refusal is thrown. */
+  async leave(how) {
+    this.#stopped = true;
+    if (how === "stop") await this.#sendPending(this.kept);
+    this.#keep({ pending: [`leave/${how}`] });
+    this.next = await request(`leave/${how}`, { method: "PUT", token: this.#token });
+    this.#keep({ pending: null });
   }
 
   /** Send the consent. The server may answer with a last page, if this person has a record elsewhere. */
   async enrol() {
-    this.#keep({ request: this.kept.request ?? randomKey() });
-    const body = { consent: true, terms: this.terms, request: this.kept.request, ids: this.ids };
-    const { token, next } = await this.#ask("participants", { method: "POST", body });
+    const body = { consent: true, terms: this.terms, request: this.#requestKey(), ids: this.ids };
+    const { token, next } = await whileSaving(this.#ask("participants", { method: "POST", body }));
     if (!token) {
       this.next = next;
       return;
@@ -158,7 +201,7 @@ export class Session {
   async save(path, body) {
     if (this.#stopped) return never;
     this.#keep({ pending: [path, body] });
-    this.next = await this.#ask(path, { method: "PUT", body });
+    this.next = await whileSaving(this.#ask(path, { method: "PUT", body }));
     this.#keep({ pending: null });
   }
 
