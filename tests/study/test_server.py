@@ -237,7 +237,7 @@ def test_a_port_in_use_is_one_line(client, folder, cli):
 
 @pytest.mark.parametrize("stop", ["SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT"])
 def test_a_stop_at_the_moment_the_link_appears_is_quiet(tmp_path, stop):
-    folder = make(tmp_path, consent="Mine")
+    folder = make(tmp_path, contact="Us", consent="Mine")
     prelude = (
         f"import os, signal, typer; signal.signal(signal.{stop}, signal.SIG_DFL); echo = typer.echo; "
         f"typer.echo = lambda *a, **k: (echo(*a, **k), os.kill(os.getpid(), signal.{stop}))"
