@@ -63,7 +63,7 @@ def remeasured(clip: material.Clip, notes: Melody) -> Melody:
         spectrum = np.abs(np.fft.rfft(samples * np.hanning(len(samples)), 2**16))
         tried = pitch + np.linspace(-2, 2, 201)
         bins = np.rint(midi_to_hz(tried)[:, None] * np.arange(1, 5) * 2**16 / RATE).astype(int)
-        pitches.append(tried[spectrum[bins].sum(axis=1).argmax()])
+        pitches.append(tried[spectrum.take(bins, mode="clip").sum(axis=1).argmax()])
     return replace(notes, pitches=np.array(pitches))
 
 

@@ -12,7 +12,7 @@ from synth.transcription.limits import heard_limits, too_high, too_low
 from synth.transcription.network import cues, probability, run
 from synth.transcription.notes import notes_from
 from synth.transcription.parameters import AUTOMATIC, STYLES, Settings
-from synth.transcription.restoration import restored, syllable_onsets
+from synth.transcription.restoration import echoes, restored, syllable_onsets
 from synth.transcription.singing import mostly_glide, sung_notes
 from synth.transcription.tracks import Analysis, Tracks, analyse, narrowband
 
@@ -65,7 +65,9 @@ def hear(sound: Sound, settings: Settings = AUTOMATIC) -> Hearing:
         if not settings.style and mostly_glide(tracks, notes):
             return hear(sound, settings._replace(style="speech"))
     else:
-        onsets = syllable_onsets(tracks, room) if restore and settings.default_syllables else None
+        # Reverberation puts dips of intensity where the speech had none.
+        blurred = restore and settings.default_syllables and echoes(analysis, room)
+        onsets = syllable_onsets(tracks, room) if blurred else None
         notes = notes_from(
             tracks,
             settings.parameters,

@@ -12,6 +12,13 @@ from synth.transcription.tracks import STEP, Analysis, Tracks, levelled
 _SYLLABLE, _REACH = 0.24, 4
 #: A pitch is drawn across frames that are not trusted, up to so many from one that is.
 _BRIDGED = 5
+#: Noise leaves the loudest frames alone. In a room their corrections, in dB, spread by more than this.
+_LOUDEST_DB, _ECHO_DB = 68.0, 1.0
+
+
+def echoes(analysis: Analysis, room: dict[str, Floats]) -> bool:
+    """Whether a degraded sound has reverberation, and not just noise."""
+    return bool(LEVEL_UNIT * room["level"][analysis.tracks.intensity_db > _LOUDEST_DB].std() > _ECHO_DB)
 
 
 def restored(analysis: Analysis, room: dict[str, Floats]) -> Tracks:
@@ -23,8 +30,17 @@ def restored(analysis: Analysis, room: dict[str, Floats]) -> Tracks:
         return Tracks(tracks.times, np.full(len(tracks), np.nan), tracks.intensity_db)
     near = np.convolve(trusted, np.ones(2 * _BRIDGED + 1))[_BRIDGED:-_BRIDGED] > 0
     f0_hz = midi_to_hz(np.interp(tracks.times, tracks.times[trusted], pitches[trusted]))
+    voiced &= near
+    if not echoes(analysis, room):
+        # Noise hides a pitch more often than it falsifies one, so what Praat is sure of stays.
+        sure = (
+            tracks.voiced
+            & (np.abs(tracks.pitches - hz_to_midi(analysis.eager_hz)) < 1)
+            & (room["trusted"] > 0)
+        )
+        f0_hz, voiced = np.where(sure, tracks.f0_hz, f0_hz), voiced | sure
     intensity = tracks.intensity_db + LEVEL_UNIT * room["level"]
-    return levelled(Tracks(tracks.times, np.where(voiced & near, f0_hz, np.nan), intensity))
+    return levelled(Tracks(tracks.times, np.where(voiced, f0_hz, np.nan), intensity))
 
 
 def syllable_onsets(tracks: Tracks, room: dict[str, Floats]) -> Floats:
