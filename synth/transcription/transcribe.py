@@ -172,7 +172,8 @@ def _transcribe(
     source = recording_of(given)
 
     def voice(channel: Channel) -> Transcription:
-        parts, points, opening, end, restored = [], [], [], 0.0, False
+        parts, points, end, restored = [], [], 0.0, False
+        opening: list[Tracks] = []
         contours: list[Floats] = []
         styles: Counter[str] = Counter()
         limits: set[str] = set()
