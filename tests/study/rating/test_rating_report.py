@@ -1,8 +1,14 @@
+import re
+
 import numpy as np
 import pytest
 
 import synth
 from experiments.study_rig import crossed_set, edit
+from synth.study.analysis.simulation import Cohort
+from synth.study.definition import load_study
+from synth.study.store import Store
+from synth.study.tasks.rating import Ratings
 from synth.study.tasks.rating.analysis import RatingAnalysis
 from synth.study.tidy import read_tables
 
@@ -82,3 +88,26 @@ def test_without_factors_each_sound_gets_its_mean(tmp_path):
     sounds = found.tables["sounds"].query("question == 'liking'")
     assert sounds["mean"].tolist() == pytest.approx(rated.groupby("file")["liking"].mean().tolist())
     assert found.tables["power"]["term"].tolist() == ["mean"]
+
+
+@pytest.mark.parametrize(
+    ("question", "left_out"),
+    [
+        ('[[trials.questions]]\ntype = "scale"\nlabels = ["a", "b"]', [True, False]),
+        ('[[trials.questions]]\ntype = "choice"\noptions = ["a", "b"]', [False, False]),
+        ('[trials.while_listening]\nlabels = ["a", "b"]', [True, False]),
+    ],
+)
+def test_one_answer_throughout_excludes_a_listener_unless_it_is_a_choice(tmp_path, question, left_out):
+    folder = synth.new_study("rating", tmp_path / "s", stimuli=crossed_set(tmp_path / "set", 5)).folder
+    settings, asked = folder / "study.toml", f'{question}\nname = "q"\ntext = "?"\n[checks]'
+    settings.write_text(re.sub(r"(?s)\[\[trials.*?\n\[checks]", asked, settings.read_text("utf-8")), "utf-8")
+    edit(folder, catch_trials=0)
+    with Store(load_study(folder)) as store:
+        trials = Cohort.enrol(store, 2, []).trials
+        for listener, trial in trials[["listener", "trial"]].to_numpy().tolist():
+            other = listener == 2 and trial == 3
+            answers = {"answers": {"q": 1 + other if "scale" in question else "ab"[other]}}
+            response = {"values": [other / 2] * 3} if "while" in question else answers
+            store.save_trial(listener, trial, Ratings(**response))
+    assert (~synth.analyse_study(folder).tables["listeners"]["included"]).tolist() == left_out

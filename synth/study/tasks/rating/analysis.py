@@ -13,6 +13,7 @@ from synth.study.analysis.task import TaskAnalysis
 from synth.study.analysis.traces import extremes
 from synth.study.definition import Study, load_study
 from synth.study.manifest import Stimulus
+from synth.study.questions import Scale, Slider
 from synth.study.tasks.rating.artificial import LEVEL_SD, NOISE_SD, ArtificialRaters
 from synth.study.tasks.rating.design import levels_of
 from synth.study.tasks.rating.report import rating_report
@@ -43,12 +44,15 @@ class RatingAnalysis(TaskAnalysis):
         return effects_by_condition(effect, names, {*names} - {*study.options.factors})
 
     def answer_ranges(self, tables: StudyTables) -> pd.DataFrame:
-        """A listener never varied if no question ever got another answer, and the slider never moved."""
-        names = [question["name"] for question in tables.design["trials"]["questions"]]
-        trials = tables.trials[["listener", "trial"]]
-        kinds = tables.trials.groupby(names, dropna=False).ngroup() if names else 0
-        moved = extremes(tables.samples).query("least < most")["listener"] if len(tables.samples) else []
-        return trials.assign(least=kinds, most=kinds + trials["listener"].isin(moved))
+        """A listener never varied if no scale or slider ever did. One choice throughout can be honest."""
+        options, trials = RatingTrials(**tables.design["trials"]), tables.trials
+        names = [question.name for question in options.questions if isinstance(question, Scale | Slider)]
+        varied = trials.groupby("listener")[names].nunique().gt(1).any(axis=1)
+        if options.while_listening and len(tables.samples):
+            slider = extremes(tables.samples).groupby("listener")
+            varied |= slider["least"].min() < slider["most"].max()
+        ranges = trials[["listener"]].assign(least=0, most=trials["listener"].map(varied).astype(int))
+        return ranges if names or options.while_listening else ranges.head(0)
 
     def screened(self, tables: StudyTables, rules: Rules) -> Screened:
         catches, sounds = (tables.trials[tables.trials["catch"] == kind] for kind in (True, False))
