@@ -85,7 +85,7 @@ class ArtificialRaters:
             {} if catch[row] else {name: column[row] for name, column in columns.items()}
             for row in range(len(catch))
         ]
-        counted = np.where(catch, np.array(self.trials.get("beeps", np.nan), dtype=object), None)
+        counted = self.trials.reindex(columns=["beeps"])["beeps"].to_numpy(dtype=object, na_value=None)
         values = np.broadcast_to(self._with_practice(rng).to_numpy().round(2)[:, None], (len(catch), samples))
         return {"answers": np.array(answers), "counted": counted, "values": values}
 

@@ -1,5 +1,6 @@
 """The factors of a rating study, and which versions of which melodies each listener hears."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -70,7 +71,7 @@ def fault_of(rows: Sequence[Stimulus], factors: Sequence[str]) -> str | None:
             return f"{blank[0]} has no {name}; fill it in, in the manifest"
         if not 2 <= (count := len(levels_of(rows, name))) <= MAX_LEVELS:
             return f"a factor has 2 to {MAX_LEVELS} levels, and {name} has {count}; leave it out or group it"
-    if (count := np.prod([len(levels_of(rows, name)) for name in factors])) > MAX_CELLS:
+    if (count := math.prod(len(levels_of(rows, name)) for name in factors)) > MAX_CELLS:
         return f"the factors make {count} cells, and the limit is {MAX_CELLS}; leave one out"
     filled = {cell_of(row, factors) for row in rows}
     if empty := [cell for cell in cells_of(rows, factors) if cell not in filled]:
@@ -124,7 +125,7 @@ def counterbalanced(melodies: Sequence[Versions], count: int, rank: int, seed: i
     square = rank // max(map(len, melodies))
     deck = partial(_even_deck, _kinds(melodies, range(len(melodies))))
     hand = deal(len(melodies), count, square, seed, deck)
-    chosen = []
+    chosen: list[list[Stimulus]] = []
     for cards in _kinds(melodies, stream(seed, "square", square).permutation(hand).tolist()):
         for card in cards:
             cells, place = list(melodies[card].values()), len(chosen)

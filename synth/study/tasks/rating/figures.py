@@ -27,10 +27,11 @@ def means_figure(design: Design, means: pd.DataFrame, ylabel: str) -> Figure:
     for index, ((cell, own), colour, marker) in enumerate(zip(lines, cycle(PALETTE), cycle(_MARKERS))):
         apart = places + 0.1 * np.diff(places).min() * (index - (len(lines) - 1) / 2) / np.sqrt(len(lines))
         axes.vlines(apart, own["low"], own["high"], color=colour)
-        style = {"linestyle": "" if named else "-", "label": literal(cell_name(others, cell))}
-        axes.plot(apart, own["estimate"], color=colour, marker=marker, **style)
+        style, label = marker if named else f"{marker}-", literal(cell_name(others, cell))
+        axes.plot(apart, own["estimate"], style, color=colour, label=label)
     labels = [literal(level) if named else f"{level:g}" for level in levels]
-    axes.set_xticks(places, labels, **({"rotation": 25, "ha": "right"} if len("".join(labels)) > 40 else {}))
+    crowded = len("".join(labels)) > 40
+    axes.set_xticks(places, labels, rotation=25 * crowded, ha="right" if crowded else "center")
     if others:
         figure.legend(**_LEGEND)
     return figure

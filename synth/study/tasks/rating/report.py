@@ -189,8 +189,7 @@ def rating_report(trials: pd.DataFrame, tables: StudyTables, options: RatingTria
         if design.levels and len(model.values)
     ]
     sounds = Table("sounds", "The plain mean of each sound", _by_sound(models, trials), folded=True)
-    sections = {
-        "Effects": tests,
-        "Means": [*pictures, Table("means", "The mean of each cell", means), sounds],
-    } | sections
-    return Report(findings, sections, opening=_opening(effects, means, design))
+    by_cell: list[Block] = [*pictures, Table("means", "The mean of each cell", means), sounds]
+    return Report(
+        findings, {"Effects": tests, "Means": by_cell} | sections, opening=_opening(effects, means, design)
+    )

@@ -7,7 +7,7 @@ and by melody if they do within melodies.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
@@ -83,9 +83,9 @@ class Design:
 
     def _crossed(self, parts: Sequence[Term]) -> Term:
         own = {part.factors[0]: part.codes for part in parts}
-        codes = reduce(
-            np.kron, [own.get(name, np.ones((len(each), 1))) for name, each in self.levels.items()]
-        )
+        codes = np.ones((1, 1))
+        for name, levels in self.levels.items():
+            codes = np.kron(codes, own.get(name, np.ones((len(levels), 1)))).astype(float)
         meanings = [
             f"({part.meaning})" if " " in part.meaning and len(parts) > 1 else part.meaning for part in parts
         ]
