@@ -51,7 +51,7 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
         study, usual = _study(task, work), task_named(task).analysis().listeners
         for listeners in (PILOT, usual, 10 * usual):
             folder, name = _with_answers(study, listeners), f"{task}, {listeners:,} listeners"
-            case = partial(Case, repeats=1, slow=listeners > usual)
+            case = partial(Case, repeats=1, slow=listeners > usual, max_megabytes=1000)
             yield case(f"synth study analyse, {name}", command("study", "analyse", folder, "--force"))
             yield case(f"analyse_study(), {name}", partial(analyse_study, folder, force=True))
             options = ["--listeners", listeners, "--seed", 71, "--force"]

@@ -88,6 +88,6 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
     for count in (2, 24, 240):
         ratings, name = _simulated_ratings(work / "ratings.csv", count), f"{count} simulated listeners"
         line = command("train", "similarity", ratings, "--out", model, "--seed", 0, "--force")
-        yield Case(f"synth train similarity, {name}", line, repeats=1, slow=count > 2)
+        yield Case(f"synth train similarity, {name}", line, max_megabytes=1000, repeats=1, slow=count > 2)
         job = partial(train_similarity, ratings, out=model, seed=0, force=True)
         yield Case(f"train_similarity(), {name}", job, repeats=1, slow=count > 2)

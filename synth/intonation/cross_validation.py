@@ -1,8 +1,7 @@
 """Fitting and cross-validating models of similarity (Reichel et al. 2009, section 4)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,10 +15,11 @@ from synth.intonation.inputs import contour_entry, read_contours
 from synth.intonation.measures import MEASURES, measure_pairs
 from synth.intonation.model import FEATURES, fit_alignment, similarities
 from synth.intonation.ratings import Ratings
+from synth.intonation.stimuli import is_cubic_text
 from synth.learn.folds import splits
 from synth.learn.predictors import Predictor
 from synth.learn.regressors import fit_regressor
-from synth.parallel import map_jobs
+from synth.parallel import map_jobs, one_thread, release_workers, report_progress
 
 METHODS = ("alignment", "interactions", "network")
 FOLDS = 10
@@ -30,6 +30,7 @@ WELL_RATED, MIN_WELL_RATED_PAIRS = 5, 10
 #: Marks the paper's models with their 21st feature. They describe a study, and are never saved.
 WITH_PREVIOUS = " + previous answer"
 
+_PAIRS_A_BLOCK = 1000
 _ROUNDING = 1e-6
 _PREVIOUS = "previous_answer"
 _COLUMNS = (*MEASURES, _PREVIOUS)
@@ -56,15 +57,30 @@ class Performance:
     well_rated_pairs: int
 
 
-def measure_answers(table: Ratings, answers: Judgements, *, register: bool, jobs: int | None = 1) -> Floats:
-    """Answers x ``MEASURES``, with each source read and each pair measured once."""
-    contours, failures = read_contours(list(map(contour_entry, table.sources.values())), jobs=jobs)
+def _measured(table: Ratings, pairs: np.ndarray, register: bool, jobs: int | None) -> Floats:
+    """Pairs x ``MEASURES``, for rows of two of the table's sources."""
+    codes, names = pd.factorize(pairs.ravel())
+    contours, failures = read_contours([contour_entry(table.sources[name]) for name in names], jobs=jobs)
     if failures:
         raise BatchError(failures, None)
+    return measure_pairs(
+        list(contours.values()), codes.reshape(-1, 2), MEASURES, register=register, jobs=jobs
+    )
+
+
+def measure_answers(table: Ratings, answers: Judgements, *, register: bool, jobs: int | None = 1) -> Floats:
+    """Answers x ``MEASURES``, with each file read and each pair measured once."""
     _, rows = np.unique(answers.pair, return_index=True)
-    index = pd.Index(list(table.sources))
-    pairs = np.column_stack([index.get_indexer(side[rows]) for side in (table.a, table.b)])
-    return measure_pairs(list(contours.values()), pairs, MEASURES, register=register, jobs=jobs)[answers.pair]
+    pairs = np.column_stack([table.a[rows], table.b[rows]])
+    if not all(map(is_cubic_text, table.sources)):
+        return _measured(table, pairs, register, jobs)[answers.pair]
+    # Every pair of a study has contours of its own, so only one block's are held at a time.
+    blocks = np.array_split(pairs, len(pairs) // _PAIRS_A_BLOCK + 1)
+    measures = []
+    for block in blocks:
+        measures.append(_measured(table, block, register, jobs=1))
+        report_progress("Comparing", len(measures), len(blocks))
+    return np.vstack(measures)[answers.pair]
 
 
 def with_copies_identical(answers: Judgements, measures: Floats) -> Judgements:
@@ -87,10 +103,19 @@ def fit(method: str, measures: Floats, y: Floats, *, seed: int) -> Predictor:
     return fit_regressor(method.removesuffix(WITH_PREVIOUS), measures[:, columns], y, names, seed=seed)
 
 
-def _one_fold(x: Floats, y: Floats, seed: int, task: tuple[str, Ints, Ints]) -> tuple[Floats, Floats]:
-    method, train, test = task
-    predictor = fit(method, x[train], y[train], seed=seed)
-    return predictor(x[test][:, _inputs(method)[1]]), similarities([predictor], x[test], _COLUMNS)
+def _fitted_on_each(
+    method: str, measures: Floats, y: Floats, subsets: list[Ints], seed: int, jobs: int | None
+) -> Iterator[Predictor]:
+    """Only the network is slow enough to repay workers, and they need load nothing but its regressor."""
+    if not method.startswith("network"):
+        return (fit(method, measures[rows], y[rows], seed=seed) for rows in subsets)
+    names, columns = _inputs(method)
+    x = measures[:, columns]
+
+    def fit_network(rows: Ints) -> Predictor:
+        return fit_regressor("network", x[rows], y[rows], names, seed=seed)
+
+    return map_jobs(fit_network, subsets, jobs=jobs, label=f"Cross-validating {method}")
 
 
 def cross_validate(
@@ -103,12 +128,16 @@ def cross_validate(
     jobs: int | None = 1,
 ) -> dict[str, HeldOut]:
     """Each method's predictions. Scaling and principal components are fitted within each fold too."""
-    tasks = [(method, *split) for method in methods for split in splits(folds)]
-    work = partial(_one_fold, np.column_stack([measures, answers.previous]), answers.similarity, seed)
+    x, (trains, tests) = np.column_stack([measures, answers.previous]), zip(*splits(folds), strict=True)
     held_out = {method: HeldOut(*np.empty((2, len(folds)))) for method in methods}
-    results = map_jobs(work, tasks, jobs=jobs, label="Cross-validating")
-    for (method, _, test), (rating, similarity) in zip(tasks, results, strict=True):
-        held_out[method].rating[test], held_out[method].similarity[test] = rating, similarity
+    with one_thread():
+        # The networks come last, so that their workers' memory does not add to that of the other fits.
+        for method in sorted(methods, key=lambda method: method.startswith("network")):
+            predictors = _fitted_on_each(method, x, answers.similarity, list(trains), seed, jobs)
+            for predictor, test in zip(predictors, tests, strict=True):
+                held_out[method].rating[test] = predictor(x[test][:, _inputs(method)[1]])
+                held_out[method].similarity[test] = similarities([predictor], x[test], _COLUMNS)
+    release_workers()
     return held_out
 
 

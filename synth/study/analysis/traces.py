@@ -19,12 +19,14 @@ def extremes(samples: pd.DataFrame) -> pd.DataFrame:
     return keys.assign(least=np.minimum.reduceat(values, starts), most=np.maximum.reduceat(values, starts))
 
 
-def sampled(trials: pd.DataFrame, samples: pd.DataFrame, moments: NDArray[np.integer]) -> Floats:
+def sampled(
+    trials: pd.DataFrame, samples: pd.DataFrame, moments: NDArray[np.integer], dtype: type = np.float64
+) -> Floats:
     """Trials x moments. Each row of ``moments`` numbers a sample of every trial; one that it lacks is NaN."""
     (keys, starts), values = _runs(samples), samples["value"].to_numpy()
     run = pd.MultiIndex.from_frame(keys).get_indexer(pd.MultiIndex.from_frame(trials[list(keys)]))
     first, counts = starts[run], np.diff(starts, append=len(samples))[run]
-    table = np.empty((len(trials), len(moments)), order="F")
+    table = np.empty((len(trials), len(moments)), dtype, order="F")
     for column, steps in zip(table.T, moments, strict=True):
         column[:] = np.where((steps >= 0) & (steps < counts), values.take(first + steps, mode="clip"), np.nan)
     return table

@@ -24,12 +24,13 @@ def aligned(trials: pd.DataFrame, samples: pd.DataFrame) -> tuple[Floats, Floats
     """Each trial's cursor (-1 left, 1 right; NaN past its end), and the times that every sound spans.
 
     Time 0 is the first sample at or after the onset, so a window holds exactly the samples inside it.
+    Half precision holds the three values exactly, but is too coarse to add them in.
     """
     onsets = trials["onset_s"].to_numpy(dtype=float)
     start, end = -onsets.min() - STEP_S, (trials["duration_s"] - onsets).min() + STEP_S
     times = TIMES[(start <= TIMES) & (end >= TIMES)]
-    first, steps = np.ceil(onsets / STEP_S - 1e-6).astype(np.int32), (times / STEP_S).round().astype(np.int32)
-    return sampled(trials, samples, np.add.outer(steps, first)), times
+    first, steps = np.ceil(onsets / STEP_S - 1e-6).astype(np.int16), (times / STEP_S).round().astype(np.int16)
+    return sampled(trials, samples, np.add.outer(steps, first), np.float16), times
 
 
 def synth_side(trials: pd.DataFrame) -> Floats:
@@ -59,7 +60,8 @@ def _numbers(trials: pd.DataFrame, column: str) -> pd.Series:
 def with_windows(trials: pd.DataFrame, cursor: np.ndarray, times: Floats) -> pd.DataFrame:
     """``trials`` with the mean preference ``pre`` and ``post`` onset, and the ``shift`` between them."""
     means = [
-        np.nanmean(cursor[:, (times >= start) & (times < end)], axis=1) for start, end in (PRE_S, POST_S)
+        np.nanmean(cursor[:, (times >= start) & (times < end)], axis=1, dtype=np.float64)
+        for start, end in (PRE_S, POST_S)
     ]
     pre, post = preference(trials, np.column_stack(means)).T
     return trials.assign(pre=pre, post=post, shift=post - pre)

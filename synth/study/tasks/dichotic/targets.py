@@ -10,8 +10,6 @@ import re
 import numpy as np
 import pandas as pd
 
-from synth.search.target import TARGET_TOLERANCE
-
 MIN_LEVELS = 3
 
 #: Gains closer than this many bits are the same gain.
@@ -30,6 +28,13 @@ def _same_gains(first: pd.Series, second: pd.Series) -> bool:
     return len(differences) > 0 and differences.max() < _SAME_BITS
 
 
+def _missed(gains: pd.Series, target: float) -> int:
+    # The search's imports take 70 MB, in every worker of a simulation.
+    from synth.search.target import TARGET_TOLERANCE
+
+    return int(((gains - target).abs() > TARGET_TOLERANCE).sum())
+
+
 def target_levels(trials: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
     """A row for each target among ``conditions`` that was heard, indexed by its name.
 
@@ -43,7 +48,7 @@ def target_levels(trials: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
         if math.isnan(target) or (heard := trials[trials["condition"] == name]).empty:
             continue
         gains = heard.groupby("melody", observed=True)["gain_bits"].mean()
-        missed = int(((gains - target).abs() > TARGET_TOLERANCE).sum())
+        missed = _missed(gains, target)
         same_as = next((other for other, theirs in earlier.items() if _same_gains(gains, theirs)), "")
         rows.append(
             (name, target, gains.mean(skipna=False), gains.min(), gains.max(), len(gains), missed, same_as)
