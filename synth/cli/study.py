@@ -75,7 +75,7 @@ def _erase(options: dict[str, Any], as_json: bool) -> None:
 
 
 def _findings(analysis: "Analysis") -> Iterator[str]:
-    for finding in analysis.findings:
+    for finding in dict.fromkeys([analysis.headline, *analysis.findings]):
         yield textwrap.fill(finding, 110, subsequent_indent="    ")
     label = "SIMULATED report" if analysis.simulated else "Report"
     yield f"{label}: {analysis.report} (tables and figures are beside it)"
@@ -116,7 +116,7 @@ COMMAND = Group(
         ),
         "simulate": Command(
             "simulate_study",
-            "Pilot the design on artificial listeners and estimate its power. Real data is never touched.",
+            "Find how many listeners the design needs, from artificial ones. Real data is never touched.",
             _findings,
             defaults={"effect": ["0.1"]},
             repeated=["effect"],

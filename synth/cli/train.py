@@ -41,6 +41,7 @@ def _summary(training: "Training") -> Iterator[str]:
 
 def _similarity_summary(result: "SimilarityTraining") -> Iterator[str]:
     yield result.model
+    yield f"The accuracy to publish, on single answers to held-out pairs: {result.accuracy}."
     if result.dropped:
         yield f"Listeners left out: {len(result.dropped)}; the report says who and why."
     scored = f"{result.differing_pairs:,} differing pairs"

@@ -73,17 +73,18 @@ def matrix_figure(names: Sequence[str], values: Floats, *, note: str) -> Figure:
 
 def boxes_figure(panels: Mapping[str, Mapping[str, Floats]]) -> Figure:
     """Box plots, as in Figures 1 to 4 of Reichel et al. (2009): each panel's quantity, then its samples."""
-    figure = new_figure(10, 3.4)
-    widths = [len(samples) + 0.5 for samples in panels.values()]
-    row = figure.subplots(1, len(panels), squeeze=False, width_ratios=widths)[0]
-    for axes, (quantity, samples) in zip(row, panels.items(), strict=True):
+    heights = [len(samples) for samples in panels.values()]
+    figure = new_figure(8, 0.6 * len(panels) + 0.34 * sum(heights))
+    column = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (quantity, samples) in zip(column, panels.items(), strict=True):
         axes.boxplot(
             list(samples.values()),
             tick_labels=list(samples),
+            orientation="horizontal",
+            widths=0.6,
             medianprops={"color": ORANGE},
             flierprops={"markersize": 2, "markeredgecolor": GREY},
         )
-        axes.set_ylabel(quantity)
-        axes.tick_params(axis="x", labelsize="small")
+        axes.set(xlabel=quantity, ylim=(len(samples) + 0.5, 0.5))
         tidy(axes)
     return figure

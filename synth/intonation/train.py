@@ -23,7 +23,7 @@ from synth.learn.folds import grouped_folds
 from synth.learn.models import ModelOut, ReportOut, TrainedModel, output_paths, save_model
 from synth.melody.melody import Melody
 from synth.options import Force, Jobs, Option, Seed, public
-from synth.plots.page import data_uri, render_page
+from synth.plots.page import render_page
 from synth.results import Result
 from synth.seeds import choose_seed
 
@@ -42,6 +42,7 @@ _CAVEATS = {
 class SimilarityTraining(Result):
     """What training found. The counts are of the data that the models were fitted on.
 
+    ``accuracy`` is the one figure to publish: the held-out r of the saved method, with its interval.
     ``dropped`` gives the reason for each listener left out. ``identical`` and ``consistency`` are section 2.4
     of the paper, ``distances`` section 3, ``performance`` section 4.4.1, and ``humans`` section 4.4.2.
     The last three are over the ``differing_pairs``. ``r_with_identical`` is each model's held-out r over all
@@ -54,6 +55,7 @@ class SimilarityTraining(Result):
     register: bool
     scaling: str
     seed: int
+    accuracy: analysis.Accuracy
     answers: int
     listeners: int
     pairs: int
@@ -73,7 +75,7 @@ class SimilarityTraining(Result):
     panels: dict[str, dict[str, Floats]]  # The values that the figure shows.
 
     def summary(self) -> str:
-        return f"{self.files['model']}, {self.method}, held-out r = {self.performance[self.method].r:.2f}"
+        return f"{self.files['model']}, {self.method}, held-out {self.accuracy}"
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """A row for each model."""
@@ -190,12 +192,19 @@ def train_similarity(
         )
 
     measures = all_measures[kept]
-    folds = grouped_folds(table.groups(everyone.pair)[kept], cross_validation.FOLDS, seed=seed)
+    groups = table.groups(everyone.pair)[kept]
+    folds = grouped_folds(groups, cross_validation.FOLDS, seed=seed)
     ordered = [] if table.trial is None else [name + cross_validation.WITH_PREVIOUS for name in METHODS[1:]]
     held_out = cross_validation.cross_validate(
         [*METHODS, *ordered], measures, answers, folds, seed=seed, jobs=jobs
     )
     performance = {name: cross_validation.performance(each, answers) for name, each in held_out.items()}
+    accuracy = analysis.held_out_accuracy(
+        held_out[method].rating[~answers.identical],
+        differing.similarity,
+        listener=differing.listener,
+        group=groups[~answers.identical],
+    )
     errors = {name: cross_validation.absolute_errors(held_out[name], answers) for name in METHODS}
     human = consistency.repeated[~np.isin(consistency.listener, list(dropped))]
 
@@ -227,6 +236,7 @@ def train_similarity(
         register,
         scaling,
         seed,
+        accuracy,
         answers=len(answers.pair),
         listeners=len(set(answers.listener)),
         pairs=len(set(answers.pair)),
@@ -247,7 +257,7 @@ def train_similarity(
         files=files,
         panels=panels,
     )
-    page = render_page(Path(__file__).with_suffix(".html"), result=result, figure=data_uri(result.plot()))
+    page = render_page(Path(__file__).with_suffix(".html"), result=result, ratings=Path(ratings).name)
     save_model(model_file, model, force=force)
     write_text(files["report"], page, force=force)
     return result

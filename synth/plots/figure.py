@@ -63,7 +63,7 @@ def check_figure_path(path: PathLike, *, force: bool) -> None:
     check_free(path, force=force)
 
 
-def figure_bytes(figure: Figure, suffix: str = ".png") -> bytes:
+def figure_bytes(figure: Figure, suffix: str = ".png", *, trimmed: bool = False) -> bytes:
     """The figure as the contents of a file. A letter that no installed font has is drawn as a box."""
     buffer, fonts = io.BytesIO(), sorted(_CJK_FONTS.intersection(get_font_names()))
     for text in figure.findobj(Text):
@@ -71,7 +71,7 @@ def figure_bytes(figure: Figure, suffix: str = ".png") -> bytes:
             text.set_fontfamily([*text.get_fontfamily(), *fonts])
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(buffer, format=suffix.lstrip("."))
+        figure.savefig(buffer, format=suffix.lstrip("."), bbox_inches="tight" if trimmed else None)
     return buffer.getvalue()
 
 

@@ -3,23 +3,28 @@
 import os
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
-from synth.errors import SynthError, check_range
+import pandas as pd
+
+from synth.errors import SynthError
 from synth.files import PathLike, atomic, check_free
 from synth.options import Force, Jobs, Option, Seed, public
+from synth.parallel import release_workers
 from synth.seeds import choose_seed, stream
 from synth.study.analysis.exclusions import MIN_DONE, Rules, listeners_report
 from synth.study.analysis.groups import read_groups
-from synth.study.analysis.output import Analysis, Destination
+from synth.study.analysis.output import Analysis, Destination, Simulation
 from synth.study.analysis.population import DEFAULT_EFFECT, DEFAULT_SD, Population
 from synth.study.analysis.power import replications
 from synth.study.analysis.report import Report
-from synth.study.analysis.report_power import power_report
-from synth.study.analysis.simulation import Cohort, check_size
+from synth.study.analysis.report_power import power_report, why_no_number
+from synth.study.analysis.sample_size import Doubling, Search
+from synth.study.analysis.simulation import Cohort, most_listeners, sizes_asked
 from synth.study.analysis.task import TaskAnalysis
 from synth.study.database import database_path
 from synth.study.definition import SETTINGS_FILE, StudyFolder, load_study
@@ -49,7 +54,32 @@ def _analysis_of(task: str, **options: Any) -> type[TaskAnalysis]:
 def _report(analysis: TaskAnalysis, tables: StudyTables, rules: Rules) -> Report:
     screened = analysis.screened(tables, rules)
     report = listeners_report(screened)
-    return report if screened.trials["practice"].all() else report + analysis.report(tables, screened.trials)
+    if screened.trials["practice"].all():
+        return report
+    own = analysis.report(tables, screened.trials)
+    return report + replace(own, opening=own.first_words())
+
+
+def _power(
+    analysis: TaskAnalysis, cohort: Cohort, population: Population, sizes: list[int], runs: int, seed: int
+) -> tuple[Search, Doubling | None]:
+    """``runs`` studies of each of the ``sizes``, and fewer of those others that the power curve needs."""
+    study, fewer = cohort.store.study, max(runs // 4, min(runs, 10))
+
+    def simulate(listeners: int, runs: int = fewer, twice_the_stimuli: bool = False) -> pd.DataFrame:
+        trials, label = cohort.trials_of(listeners), f"Simulating studies of {listeners:,}"
+        if twice_the_stimuli:
+            trials, label = analysis.with_twice_the_stimuli(trials), f"With more {analysis.stimuli_noun}"
+        replicate = analysis.artificial(trials, population).replicate
+        tests = replications(replicate, runs, seed=seed, jobs=analysis.jobs, label=label)
+        return tests.assign(listeners=listeners)
+
+    asked = pd.concat([simulate(listeners, runs) for listeners in sizes], ignore_index=True)
+    search = Search(asked, len(study.conditions), most_listeners(study), analysis.side_effects)
+    search.explore(simulate)
+    doubling = search.doubling(partial(simulate, twice_the_stimuli=True))
+    release_workers()
+    return search, doubling
 
 
 @public
@@ -88,7 +118,7 @@ def analyse_study(
     members = {} if groups is None else read_groups(groups, tables.participants)
     report = _report(kind(folder, paths, members, jobs), tables, rules)
     settings = asdict(rules) | {"model": paths, "groups": groups}
-    return destination.write(report, task=tables.task, title=title, settings=settings)
+    return destination.write(report, Analysis, task=tables.task, study=folder, title=title, settings=settings)
 
 
 @public
@@ -96,7 +126,11 @@ def simulate_study(
     folder: StudyFolder,
     *,
     listeners: Annotated[
-        int | None, Option("Listeners in all conditions together. Default: as in the paper.", "N")
+        int | str | Iterable[int] | None,
+        Option(
+            "Listeners in all conditions together, for one size or several. Default: as in the paper.",
+            "N[,N...]",
+        ),
     ] = None,
     effect: Annotated[
         float | Mapping[str, float] | Names,
@@ -113,7 +147,7 @@ def simulate_study(
         float, Option("A further shift for each semitone of mean leap.", "SIZE", -0.5, 0.5)
     ] = 0.0,
     runs: Annotated[
-        int, Option("Studies to simulate for the power estimate; 0 for none.", "N", 0, 10_000)
+        int, Option("Studies to simulate of each size, for its power; 0 for none.", "N", 0, 10_000)
     ] = 200,
     model: Annotated[
         PathLike | None, Option("A model from synth train, in place of the shipped one.", "FILE")
@@ -122,21 +156,19 @@ def simulate_study(
     seed: Seed = None,
     jobs: Jobs = None,
     force: Force = False,
-) -> Analysis:
-    """Let artificial listeners take the study, report on them, and estimate its power.
+) -> Simulation:
+    """Let artificial listeners take the study, and find how many it needs for 80% power.
 
     The report says what the effect is in the study's task. Real answers are neither read nor changed.
 
     >>> pilot = new_study("intonation", "pilot").folder
-    >>> len(simulate_study(pilot, listeners=3, effect=0.05, runs=2).tables["power"])
-    1
+    >>> simulate_study(pilot, listeners=3, effect=0.3, runs=2, seed=1).listeners_needed
+    3
     """
     study, seed = load_study(folder), choose_seed(seed)
     task, paths = study.settings.task, _listed(model)
     kind = _analysis_of(task, model=paths, leap_effect=leap_effect)
-    listeners = kind.listeners if listeners is None else listeners
-    check_range("`listeners`", listeners, len(study.conditions))
-    check_size(study, listeners)
+    sizes = sizes_asked(study, kind.listeners if listeners is None else listeners)
     effects = kind.effects(study, effect)
     population = Population(effects, listener_sd, melody_sd, leap_effect)
     destination = Destination(Path(out or study.folder / "simulated"), simulated=True, force=force)
@@ -148,14 +180,23 @@ def simulate_study(
     with TemporaryDirectory() as scratch:
         draft = database_path(scratch, simulated=True)
         with Store(study, simulated=True, path=draft) as store:
-            cohort = Cohort.enrol(store, listeners, analysis.planned_columns(study))
-            artificial = analysis.artificial(cohort.trials, population)
-            cohort.answer(artificial, stream(seed, "answers"))
-        tests = replications(artificial.replicate, runs, seed=seed, jobs=jobs) if runs else None
-        report = power_report(analysis, population, listeners, seed, tests)
+            cohort = Cohort.enrol(store, sizes[-1], analysis.planned_columns(study))
+            cohort.answer(analysis.artificial(cohort.trials, population), stream(seed, "answers"))
+        search, doubling = _power(analysis, cohort, population, sizes, runs, seed) if runs else (None, None)
+        del cohort  # Its memory is wanted for the answers.
+        report = power_report(analysis, population, sizes, seed, search, doubling)
         report += _report(analysis, read_tables(draft), Rules())
-        settings = asdict(population) | {"listeners": listeners, "runs": runs, "seed": seed, "model": paths}
-        written = destination.write(report, task=task, title=study.settings.title, settings=settings)
+        settings = asdict(population) | {"listeners": sizes[-1], "sizes": sizes}
+        settings |= {"runs": runs, "seed": seed, "model": paths}
+        result = partial(
+            Simulation,
+            listeners_needed=search.needed if search else None,
+            listeners_needed_reason=why_no_number(search, analysis.stimuli_noun),
+            more_helpful=doubling.better if doubling else None,
+        )
+        written = destination.write(
+            report, result, task=task, study=study.folder, title=study.settings.title, settings=settings
+        )
         with draft.open("rb") as source, atomic(database, force=force) as copy:
             shutil.copyfileobj(source, copy)
     return written

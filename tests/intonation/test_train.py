@@ -6,7 +6,7 @@ import pytest
 import synth
 from synth.errors import SynthError
 from synth.intonation import cross_validation
-from synth.intonation.analysis import judgements
+from synth.intonation.analysis import held_out_accuracy, judgements
 from synth.intonation.measures import MEASURES
 from synth.intonation.model import FEATURES, fit_alignment
 from synth.intonation.ratings import read_ratings
@@ -43,6 +43,9 @@ def test_a_studys_export_trains_a_model_that_the_command_uses(cli, tmp_path):
     assert result["register"] is result["simulated"] is True
     assert result["performance"]["interactions"]["r"] > 0.85
     assert result["performance"]["alignment"]["r"] > 0.85
+    accuracy = result["accuracy"]
+    assert accuracy["interval"][0] < accuracy["r"] == result["performance"]["interactions"]["r"]
+    assert accuracy["r"] < accuracy["interval"][1]
     assert result["r_with_identical"]["alignment"] > 0.9
     assert result["performance"]["network + previous answer"]["r"] > 0.7
     assert result["humans"]["post_hoc"].keys() >= {"human vs network", "human vs interactions"}
@@ -178,3 +181,19 @@ def test_too_little_is_refused(tmp_path, rows, cause):
     with pytest.raises(SynthError, match=cause):
         train_similarity(tmp_path / "r.csv", out=tmp_path / "m.json")
     assert [path.name for path in tmp_path.iterdir()] == ["r.csv"]
+
+
+@pytest.mark.parametrize(("listeners", "shared"), [(1, True), (12, True), (12, False)])
+def test_the_interval_of_the_accuracy_holds_the_true_correlation(listeners, shared):
+    """Pairs have quirks that the model misses, and listeners follow it more or less closely."""
+    rng, held, spread = np.random.default_rng(0), [], 0.4 * (listeners > 1)
+    listener = np.arange(listeners).repeat(60)
+    pair = np.tile(np.arange(60), listeners) if shared else np.arange(60 * listeners)
+    true = 1 / np.sqrt(1 + spread**2 + 0.5**2 + 0.7**2)
+    for _ in range(200):
+        predicted, quirk = rng.normal(size=(2, pair.max() + 1))[:, pair]
+        answered = predicted * rng.normal(1, spread, listeners)[listener] + 0.5 * quirk
+        answered += rng.normal(0, 0.7, len(pair))
+        low, high = held_out_accuracy(predicted, answered, listener=listener, group=pair).interval
+        held.append(low < true < high)
+    assert 0.9 <= np.mean(held) <= 0.99

@@ -3,6 +3,7 @@
 Start with :func:`judgements`. A statistic that the data cannot give is NaN, never an error.
 """
 
+from synth.intonation.analysis.accuracy import Accuracy, held_out_accuracy
 from synth.intonation.analysis.answers import Judgements, judgements
 from synth.intonation.analysis.capability import (
     Consistency,
@@ -16,6 +17,7 @@ from synth.intonation.analysis.humans import HumanComparison, compare_with_human
 from synth.intonation.analysis.physical import DistanceAnalysis, distance_analysis
 
 __all__ = [
+    "Accuracy",
     "Consistency",
     "Difference",
     "DistanceAnalysis",
@@ -26,6 +28,7 @@ __all__ = [
     "consistency",
     "distance_analysis",
     "group_effect",
+    "held_out_accuracy",
     "identical_effect",
     "judgements",
 ]

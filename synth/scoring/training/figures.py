@@ -11,7 +11,7 @@ from synth.plots.figure import BLUE, GREY, ORANGE, mark_simulated, new_figure, t
 
 def accuracy_figure(table: pd.DataFrame, *, simulated: bool) -> Figure:
     """Each classifier's accuracy on the selection folds, beside the nested one with its interval."""
-    figure = new_figure(7.5, 1.5 + 0.35 * len(table))
+    figure = new_figure(7.5, 1.7 + 0.35 * len(table))
     axes, rows = figure.subplots(), np.arange(len(table))
     names, selection, value, low, high = (
         table[name] for name in ("classifier", "selection", "nested", "low", "high")
@@ -27,7 +27,7 @@ def accuracy_figure(table: pd.DataFrame, *, simulated: bool) -> Figure:
         xlabel="Balanced accuracy", xlim=(min(0.4, low.min() - 0.02), 1.01), ylim=(len(names) - 0.5, -0.5)
     )
     axes.set_yticks(rows, names)
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    figure.legend(loc="outside lower center", frameon=False)
     tidy(axes)
     if simulated:
         mark_simulated(figure)

@@ -82,7 +82,7 @@ def fitted_on(plan: Plan, data: Labelled, clips: Sequence[Clip]) -> str:
 
 def write_outputs(plan: Plan, training: Training, comparison: Comparison) -> None:
     """Write the model file and the report."""
-    from synth.plots.page import data_uri, render_page
+    from synth.plots.page import render_page
     from synth.scoring.training.figures import held_out_figure
 
     outcome = training.outcomes[plan.classifier]
@@ -106,7 +106,7 @@ def write_outputs(plan: Plan, training: Training, comparison: Comparison) -> Non
         classes=classes,
         uses=Counter(clip.use for clip in clips),
         meanings={feature.name: feature.meaning for feature in FEATURES},
-        figures=[data_uri(figure) for figure in figures],
+        figures=figures,
     )
     save_model(plan.out, model, force=plan.force)
     write_text(plan.report, page, force=plan.force)

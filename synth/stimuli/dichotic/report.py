@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from synth.melody import Melody
-from synth.plots.page import data_uri, render_page
+from synth.plots.page import render_page
 from synth.stimuli.dichotic.manifest import Manifest, Stimulus, column_mean
 
 _SUMMARISED = ("mean_pitch", "range", "mean_leap")
@@ -34,6 +34,15 @@ def _card(group: Sequence[Stimulus], low: float, high: float) -> dict[str, Any]:
     }
 
 
+def _sentence(gains: dict[str, float | None]) -> str:
+    known = [f"{gain:+z.2f} bits in {name}" for name, gain in gains.items() if gain is not None]
+    if not known:
+        return "These melodies share too short an opening for their gain in surprisal to be measured."
+    return (
+        f"From the onset on, the new melodies differ in surprisal from the originals by {', '.join(known)}."
+    )
+
+
 def report_page(stimuli: Sequence[Stimulus], settings: dict[str, Any]) -> str:
     """The report. It plays the files by their paths within the set."""
     manifest = Manifest(stimulus.row for stimulus in stimuli)
@@ -43,6 +52,8 @@ def report_page(stimuli: Sequence[Stimulus], settings: dict[str, Any]) -> str:
     first = next(iter(conditions.values()))
     originals = [column_mean(first, f"{name}_original") for name in _SUMMARISED]
     summary["the originals"] = [*[None] * len(gains), *originals]
+    own_gains = {name: column_mean(rows, "gain_bits") for name, rows in conditions.items()}
+    overview = [(name, len(rows), rows[0]["measure"], own_gains[name]) for name, rows in conditions.items()]
     melodies = {}
     for name, group in _grouped(stimuli, "melody").items():
         pitches = [p for s in group for melody in (s.pair.original, s.pair.synth) for p in melody.pitches]
@@ -51,8 +62,10 @@ def report_page(stimuli: Sequence[Stimulus], settings: dict[str, Any]) -> str:
         Path(__file__).with_suffix(".html"),
         files=len(stimuli),
         settings=settings,
+        sentence=_sentence(own_gains),
+        overview=overview,
         summary=summary,
         gains=gains.values(),
-        figure=None if first[0]["gain_bits"] is None else data_uri(manifest.plot()),
+        figure=None if first[0]["gain_bits"] is None else manifest.plot(),
         melodies=melodies,
     )

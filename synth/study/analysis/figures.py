@@ -1,17 +1,19 @@
 """Figures, and parts of them, for any task's report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from synth.arrays import Floats
 from synth.plots.figure import BLUE, GREY, ORANGE, PALETTE, literal, new_figure, tidy
 
 WIDTH = 8.0
+_LEGEND_LETTERS = 56
 
 
 def panel(height: float, **settings: object) -> tuple[Figure, Axes]:
@@ -28,18 +30,25 @@ def rule(axes: Axes, *, x: float | None = None, y: float | None = None) -> None:
             draw(place, color=GREY, linewidth=0.8, linestyle=":")
 
 
+def legend_below(figure: Figure, lines: Sequence[Line2D]) -> None:
+    """Name the ``lines`` by their labels beneath the figure, which leaves a phone the panel's width."""
+    names = [str(line.get_label()) for line in lines]
+    across = max(1, min(3, _LEGEND_LETTERS // (max(map(len, names), default=0) + 6)))
+    figure.legend(lines, names, loc="outside lower center", ncols=across, frameon=False)
+
+
 def intervals_figure(rows: pd.DataFrame, xlabel: str) -> Figure:
     """Estimates with intervals, from the columns term, effect, estimate, low and high."""
     terms = pd.Index(rows["term"].unique())
-    figure, axes = panel(1.4 + 0.34 * len(terms), xlabel=xlabel, ylim=(len(terms) - 0.5, -0.5))
-    series = rows.groupby("effect", sort=False)
+    figure, axes = panel(1.7 + 0.34 * len(terms), xlabel=xlabel, ylim=(len(terms) - 0.5, -0.5))
+    series, lines = rows.groupby("effect", sort=False), []
     for index, ((name, own), colour, marker) in enumerate(zip(series, (BLUE, ORANGE), "os", strict=False)):
         places = terms.get_indexer(own["term"]) + 0.26 * (index - (len(series) - 1) / 2)
         axes.hlines(places, own["low"], own["high"], color=colour)
-        axes.plot(own["estimate"], places, marker, color=colour, markersize=5, label=name)
+        lines += axes.plot(own["estimate"], places, marker, color=colour, markersize=5, label=name)
     axes.set_yticks(range(len(terms)), map(literal, terms))
     rule(axes, x=0)
-    axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    legend_below(figure, lines)
     return figure
 
 

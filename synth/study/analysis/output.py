@@ -4,11 +4,11 @@ Simulated results are labelled here, once for all: in each file's name, in a col
 figure and on the page.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -17,24 +17,28 @@ from synth.files import PathLike, check_free, check_not_input, write_text
 from synth.jsonio import read_json, write_json
 from synth.parallel import attempt
 from synth.plots.figure import mark_simulated, save_figure
-from synth.plots.page import data_uri, render_page
+from synth.plots.page import render_page
 from synth.results import Result
 from synth.study.analysis.report import Picture, Report, Table
 from synth.study.export import write_frame
 
 VERSION = 1
 
+Written = TypeVar("Written", bound="Analysis")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis(Result):
-    """``findings`` are the report's first lines. ``tables`` holds each CSV file's table, by its name.
+    """``headline`` is the report's first sentence, and ``findings`` follow it.
 
+    ``tables`` holds each CSV file's table, by its name.
     ``results`` names the tables on the page, which also go into JSON. ``settings`` are the options used.
     """
 
     task: str
     simulated: bool
     settings: dict[str, Any]
+    headline: str
     findings: list[str]
     tables: dict[str, pd.DataFrame]
     results: list[str]
@@ -46,7 +50,7 @@ class Analysis(Result):
         return f"{'SIMULATED ' if self.simulated else ''}{self.task} study, reported in {self.report}"
 
     def rows(self) -> list[dict[str, Any]]:
-        """The report's first table of results, which in a simulation is that of power."""
+        """The report's first table of results."""
         names = [name for name in self.results if name not in ("listener_counts", "exclusions")]
         return list(self.tables[(names or self.results)[0]].to_dict("records"))
 
@@ -56,12 +60,28 @@ class Analysis(Result):
 
     def _repr_html_(self) -> str:
         findings = "".join(f"<li>{escape(finding)}</li>" for finding in self.findings)
-        return f"<ul>{findings}</ul>{super()._repr_html_()}"
+        return f"<p><b>{escape(self.headline)}</b></p><ul>{findings}</ul>{super()._repr_html_()}"
 
     def to_dict(self) -> dict[str, Any]:
         records = {name: self.tables[name].to_dict("records") for name in self.results}
         plain = {name: value for name, value in vars(self).items() if name != "figures"}
         return {"version": VERSION, **plain, "tables": list(self.tables), "results": records}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Simulation(Analysis):
+    """``listeners_needed`` give every planted effect 80% power, or ``listeners_needed_reason`` says why not.
+
+    ``more_helpful`` says which is better doubled: "listeners", "stimuli" or "either".
+    """
+
+    listeners_needed: int | None
+    listeners_needed_reason: str | None
+    more_helpful: str | None
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The table of power, if any studies were run for it."""
+        return list(self.tables["power"].to_dict("records")) if "power" in self.tables else super().rows()
 
 
 @dataclass(frozen=True)
@@ -91,7 +111,18 @@ class Destination:
             return set()
         return {self.folder / Path(name).name for name in earlier["files"]}
 
-    def write(self, report: Report, *, task: str, title: str, settings: dict[str, Any]) -> Analysis:
+    def write(
+        self,
+        report: Report,
+        result: Callable[..., Written],
+        *,
+        task: str,
+        study: Path,
+        title: str,
+        settings: dict[str, Any],
+    ) -> Written:
+        """``result`` makes what is returned and saved as JSON, from the fields of an :class:`Analysis`."""
+        opening = report.first_words()
         shown = {block.name: block.frame for block in report.blocks if isinstance(block, Table)}
         tables = {
             name: table.assign(simulated=self.simulated) for name, table in (shown | report.data).items()
@@ -109,11 +140,13 @@ class Destination:
             if self.simulated:
                 mark_simulated(figure)
             save_figure(figure, self.path(f"{name}.pdf"), force=self.force)
-        values = {"title": title, "simulated": self.simulated, "prefix": self.prefix, "data_uri": data_uri}
-        html = render_page(Path(__file__).with_name("report.html"), report=report, **values)
+        values = {"task": task, "title": title, "simulated": self.simulated, "prefix": self.prefix}
+        values["name"] = study.resolve().name
+        html = render_page(Path(__file__).with_name("report.html"), report=report, opening=opening, **values)
         write_text(page, html, force=self.force)
-        analysis = Analysis(
-            task, self.simulated, settings, report.findings, tables, list(shown), page, files, figures
+        findings = opening.sentence, report.findings
+        analysis = result(
+            task, self.simulated, settings, *findings, tables, list(shown), page, files, figures
         )
         write_json(self.path("results.json"), analysis, force=self.force)
         for path in stale:

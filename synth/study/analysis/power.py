@@ -24,13 +24,15 @@ def _run(replicate: Replicate, seed: int, numbers: range) -> pd.DataFrame:
         )
 
 
-def replications(replicate: Replicate, runs: int, *, seed: int, jobs: int | None = None) -> pd.DataFrame:
+def replications(
+    replicate: Replicate, runs: int, *, seed: int, jobs: int | None = None, label: str = "Simulating studies"
+) -> pd.DataFrame:
     """The tests of ``runs`` studies, numbered in the column ``run``."""
     run, tests = partial(_run, replicate, seed), []
     chunks = [range(start, min(start + _RUNS_A_JOB, runs)) for start in range(0, runs, _RUNS_A_JOB)]
     for chunk, done in zip(chunks, map_jobs(run, chunks, jobs=jobs), strict=True):
         tests.append(done)
-        report_progress("Simulating studies", chunk.stop, runs)
+        report_progress(label, chunk.stop, runs)
     return pd.concat(tests, ignore_index=True)
 
 
@@ -38,7 +40,7 @@ def power(tests: pd.DataFrame) -> pd.DataFrame:
     """For each test, the share of runs with p < 0.05 and the planted sign, with its 95% (Jeffreys) interval.
 
     Where nothing was planted either sign counts, so ``power`` is the false-positive rate. ``coverage`` is
-    the share of intervals that held the planted value.
+    the share of intervals that held the planted value. A column of ``listeners`` keeps its sizes apart.
     """
     right_way = tests["estimate"] * tests["planted"] >= 0
     groups = tests.assign(
@@ -49,7 +51,7 @@ def power(tests: pd.DataFrame) -> pd.DataFrame:
         .between(tests["low"], tests["high"])
         .astype(float)
         .where(tests["p"].notna()),
-    ).groupby(["effect", "term"], sort=False)
+    ).groupby([name for name in ("listeners", "effect", "term") if name in tests], sort=False)
     table = groups[["planted", "mean_estimate", "power", "power_holm", "coverage"]].mean()
     found, runs = groups["power"].sum(), groups.size()
     low, high = (special.betaincinv(found + 0.5, runs - found + 0.5, q) for q in (ALPHA / 2, 1 - ALPHA / 2))

@@ -1,5 +1,6 @@
 """What a report is made of, and how its numbers are worded."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -7,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 MAX_SHOWN_ROWS = 200
+MAX_OPENING_ROWS = 10
 
 _DECIMALS = {"df": 1, "t": 2, "d": 2, "statistic": 1}
 _HEADINGS = {
@@ -15,6 +17,7 @@ _HEADINGS = {
     "sd": "SD",
     "p_holm": "p (Holm)",
     "power_holm": "power (Holm)",
+    "listeners_needed_holm": "needed (Holm)",
     "paper_p": "paper's p",
     "r_squared": "R²",
     "f1": "F1",
@@ -43,6 +46,12 @@ def tested(row: Any) -> str:
     if pd.isna(row.p):
         return "too few data" if pd.isna(row.estimate) else f"{row.estimate:+z.3f}, too few data for a test"
     return f"{ranged(row)}, t({row.df:.0f}) = {row.t:.2f}, {p_words(row.p)}"
+
+
+def in_words(names: Iterable[str]) -> str:
+    """Names as a list in a sentence."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def counted(count: int, noun: str) -> str:
@@ -112,6 +121,10 @@ class Opening:
     sentence: str
     table: pd.DataFrame
 
+    @property
+    def shown(self) -> Table:
+        return Table("opening", "", self.table.head(MAX_OPENING_ROWS))
+
 
 @dataclass(eq=False)
 class Report:
@@ -132,6 +145,11 @@ class Report:
             self.data | other.data,
             self.opening or other.opening,
         )
+
+    def first_words(self) -> Opening:
+        """The opening or, for want of one, the first finding and the first table."""
+        frames = (block.frame for block in self.blocks if isinstance(block, Table))
+        return self.opening or Opening(next(iter(self.findings), ""), next(frames, pd.DataFrame()))
 
     @property
     def blocks(self) -> list[Block]:

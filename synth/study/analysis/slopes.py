@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from synth.arrays import Floats
-from synth.estimates import Estimate
+from synth.estimates import ALPHA, Estimate
 
 
 def standardised(values: pd.Series) -> pd.Series:
@@ -16,6 +16,11 @@ def beta_ratings(means: Floats, concentration: float, rng: np.random.Generator) 
     """Beta draws, which stay on the scale without moving their mean."""
     means = means.clip(0.02, 0.98)
     return rng.beta(means * concentration, (1 - means) * concentration).round(4)
+
+
+def direction(test: Estimate, up: str, down: str, neither: str) -> str:
+    """The words for a slope that reliably rises, reliably falls, or does neither."""
+    return neither if not test.p < ALPHA else up if test.estimate > 0 else down
 
 
 def slope_row(term: str, test: Estimate, planted: float) -> pd.DataFrame:

@@ -74,6 +74,7 @@ class TaskAnalysis(ABC):
         """The planned ``trials``, and as many again for each listener, of new stimuli like the old."""
         twins = trials[~trials["practice"]].copy()
         twins["trial"] += trials["trial"].max()
-        if self.stimulus_column in twins:
-            twins[self.stimulus_column] = twins[self.stimulus_column].astype(str) + TWIN
+        if (column := self.stimulus_column) in trials:
+            trials = trials.astype({column: str})
+            twins[column] = twins[column].astype(str) + TWIN
         return pd.concat([trials, twins], ignore_index=True)

@@ -77,4 +77,4 @@ def follower(trial, samples):
 
 
 def text_of(analysis):
-    return html.unescape(re.sub(r'src="[^"]*"', "", analysis.report.read_text(encoding="utf-8")))
+    return html.unescape(re.sub(r'src(set)?="[^"]*"', "", analysis.report.read_text(encoding="utf-8")))

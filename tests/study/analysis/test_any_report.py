@@ -63,6 +63,8 @@ def test_every_exclusion_has_its_reason(tmp_path, cli):
         ("simulate s --effect 0.1 --effect short=0.2", "one number"),
         ("simulate s --effect nan", "effect cannot be"),
         ("simulate s --listeners 1", "2 or more"),
+        ("simulate s --listeners 20,many", "20,40,80"),
+        ("simulate s --listeners 2.5", "whole number"),
         ("simulate s --listeners 999999999", "at most"),
         ("simulate s --listeners 2 --leap-effect 0.4", "--leap-effect"),
     ],
@@ -85,9 +87,7 @@ def test_simulated_data_is_apart_labelled_and_repeatable(tmp_path, cli, monkeypa
     study = dichotic_study(tmp_path / "s", melodies=8)
     take_part(study, follower)
     real, drawn = database_path(study).read_bytes(), []
-    monkeypatch.setattr(
-        "synth.study.analysis.output.data_uri", lambda figure: drawn.append(figure.get_suptitle())
-    )
+    monkeypatch.setattr("synth.plots.page.phone_source", lambda figure: drawn.append(figure.get_suptitle()))
     options = ["--listeners", 30, "--effect", 0.3, "--runs", 12, "--seed", 5, "--json"]
     result = cli("study", "simulate", "s", *options, "--jobs", 1).json
     assert result["simulated"] and result["settings"]["effects"] == {"short": 0.3, "control": 0}
@@ -97,7 +97,7 @@ def test_simulated_data_is_apart_labelled_and_repeatable(tmp_path, cli, monkeypa
 
     assert database_path(study).read_bytes() == real and not (study / "analysis").exists()
     assert read_tables(study, simulated=True).participants["listener"].str.startswith("sim").all()
-    assert len(drawn) == 3 and all("SIMULATED" in title for title in drawn)
+    assert len(drawn) == 4 and all("SIMULATED" in title for title in drawn)
     assert all(path.name.startswith("simulated_") for path in (study / "simulated").iterdir())
     assert all(pd.read_csv(path)["simulated"].all() for path in (study / "simulated").glob("*.csv"))
     assert "<title>SIMULATED" in (study / "simulated" / "simulated_report.html").read_text(encoding="utf-8")

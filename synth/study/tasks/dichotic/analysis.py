@@ -24,6 +24,7 @@ class DichoticAnalysis(TaskAnalysis):
     )
     controls = ("control", "control-long", "matched")
     side_effects = (ADJUSTED,)
+    stimulus_column, stimuli_noun = "melody", "melodies"
 
     def answer_ranges(self, tables: StudyTables) -> pd.DataFrame:
         return extremes(tables.samples)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from synth.estimates import ALPHA
 from synth.study.analysis.figures import intervals_figure, scatter_figure
-from synth.study.analysis.report import Block, Picture, Report, Table, p_words, ranged
+from synth.study.analysis.report import Block, Opening, Picture, Report, Table, in_words, p_words, ranged
 from synth.study.tasks.dichotic import attention
 from synth.study.tasks.dichotic.figures import time_course_figure
 from synth.study.tasks.dichotic.report_targets import level_labels, targets_report
@@ -74,6 +74,24 @@ def _findings(effects: pd.DataFrame) -> list[str]:
             f"No reliable difference after Holm's correction: {'; '.join(totals['term'][unclear])}."
         )
     return findings
+
+
+def _opening(effects: pd.DataFrame) -> Opening:
+    shifts = effects[(effects["effect"] == TOTAL) & (effects["kind"] == CONDITION)]
+    reliable, clauses = shifts[shifts["p_holm"] < ALPHA], []
+    for ear, own in (("synthesised", reliable["estimate"] > 0), ("original", reliable["estimate"] < 0)):
+        if own.any():
+            clauses.append(f"to the {ear} melody in {in_words(reliable['term'][own])}")
+    unclear = shifts["term"][shifts["p_holm"] >= ALPHA]
+    if clauses:
+        rest = f", but not reliably in {in_words(unclear)}" if len(unclear) else ""
+        sentence = f"Attention shifted {', and '.join(clauses)}{rest}."
+    elif len(unclear):
+        sentence = f"No reliable shift of attention was found in {in_words(unclear)}."
+    else:
+        sentence = "These data are too few, or too alike, to test whether attention shifts."
+    table = shifts[["term", "estimate", "low", "high", "p_holm"]]
+    return Opening(sentence, table.rename(columns={"term": "condition", "estimate": "shift"}))
 
 
 def _leading(test: LeadingTest, labels: dict[str, str]) -> list[Block]:
@@ -152,4 +170,4 @@ def dichotic_report(trials: pd.DataFrame, samples: pd.DataFrame, conditions: lis
     heard = ["listener", "trial", "condition", "melody", "file", "synth_ear", "synth_instrument"]
     measured = trials.reindex(columns=[*heard, "gain_bits", "leap", "pre", "post", "shift"])
     data = {"trials": measured, "melodies": melodies, "time_course": curves}
-    return Report(targets.findings + _findings(test.effects), sections, data)
+    return Report(targets.findings + _findings(test.effects), sections, data, _opening(test.effects))

@@ -16,7 +16,7 @@ from synth.parallel import attempt
 from synth.study.analysis.models import Predictions, load_models
 from synth.study.analysis.population import Listeners, Population
 from synth.study.analysis.report import Report
-from synth.study.analysis.task import TaskAnalysis
+from synth.study.analysis.task import TWIN, TaskAnalysis
 from synth.study.definition import STIMULI_FOLDER, fingerprint
 from synth.study.tasks.illusion.artificial import ArtificialIllusion
 from synth.study.tasks.illusion.report import illusion_report
@@ -81,26 +81,31 @@ class IllusionAnalysis(TaskAnalysis):
         "Listeners and clips vary in their level. The model's success below is therefore planted, not "
         "earned."
     )
+    stimuli_noun = "clips"
 
     def __post_init__(self) -> None:
         self._models = load_models(self.model, ["illusion", "musicality"], NAMES)
         self._planted: Predictions | None = None
-
-    def _predict(self, trials: pd.DataFrame, heard: Mapping[str, str]) -> Predictions:
-        files = list(trials["file"][~trials["practice"]].unique())
-        return _clip_predictions(self.folder, files, heard, self._models, self.jobs)
+        self._scores: dict[str, float] = {}
 
     def answer_ranges(self, tables: StudyTables) -> pd.DataFrame:
         """One answer throughout is possible in good faith: some people never hear song."""
         return super().answer_ranges(tables).head(0)
 
     def report(self, tables: StudyTables, trials: pd.DataFrame) -> Report:
-        predictions = self._planted or self._predict(trials, tables.design["audio"])
+        files, heard = list(trials["file"][~trials["practice"]].unique()), tables.design["audio"]
+        predictions = self._planted or _clip_predictions(self.folder, files, heard, self._models, self.jobs)
         return illusion_report(trials, tables.samples, tables.design, predictions)
 
     def artificial(self, trials: pd.DataFrame, population: Population) -> Listeners:
-        self._planted = self._predict(trials, heard={})
-        scores = self._planted.scores.iloc[:, 0]
+        files = pd.Index(trials["file"][~trials["practice"]].unique())
+        originals = files.str.removesuffix(TWIN)
+        if new := [file for file in originals.unique() if file not in self._scores]:
+            predictions = _clip_predictions(self.folder, new, {}, self._models, self.jobs)
+            self._scores.update(predictions.scores.iloc[:, 0].reindex(new))
+            # The first trials are those whose answers are stored and reported.
+            self._planted = self._planted or predictions
+        scores = pd.Series([self._scores[file] for file in originals], files)
         if scores.nunique() < 2:
             raise SynthError(
                 "the model does not tell these clips apart, so no effect can be planted; add other clips"

@@ -5,12 +5,14 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from synth.estimates import Estimate
 from synth.learn.ratings import MIN_RATINGS
 from synth.learn.statistics import feature_tests
 from synth.plots.figure import BLUE
 from synth.study.analysis.figures import boxes_figure, panel, scatter_figure
 from synth.study.analysis.models import Predictions
-from synth.study.analysis.report import Block, Picture, Report, Table, counted, tested
+from synth.study.analysis.report import Block, Opening, Picture, Report, Table, counted, tested
+from synth.study.analysis.slopes import direction
 from synth.study.tasks.illusion import clips as analysis
 from synth.study.tasks.illusion.clips import THESIS_SCHEME, score_slope
 
@@ -64,6 +66,22 @@ def _repetitions(trials: pd.DataFrame, samples: pd.DataFrame, options: dict[str,
     return Report(sections={"Over the repetitions": [picture]}, data={"repetitions": curve})
 
 
+def _opening(trials: pd.DataFrame, slopes: dict[str, Estimate]) -> Opening:
+    name, first = next(iter(slopes.items()))
+    verdict = direction(
+        first,
+        f"clips with higher scores from {name} sounded more like song",
+        f"clips with higher scores from {name} sounded less like song",
+        "the data are too few to test a model"
+        if pd.isna(first.p)
+        else f"{name} did not reliably predict the ratings",
+    )
+    rows = [(name, each.estimate, each.low, each.high, each.p) for name, each in slopes.items()]
+    table = pd.DataFrame(rows, columns=["model", "rating_per_SD_of_score", "low", "high", "p"])
+    mean = f"The mean rating was {trials['rating'].mean():.2f}, from 0 for speech to 1 for song"
+    return Opening(f"{mean}, and {verdict}.", table)
+
+
 def _models(
     trials: pd.DataFrame, clips: pd.DataFrame, predictions: Predictions, validation: pd.DataFrame
 ) -> Report:
@@ -98,7 +116,9 @@ def _models(
     ]
     if validation.empty:
         blocks.append(f"Table 6.2 needs clips that {MIN_RATINGS} listeners have rated; there are none yet.")
-    return Report(findings, {heading: blocks}, {"scores": scores.reset_index(names="file")})
+    return Report(
+        findings, {heading: blocks}, {"scores": scores.reset_index(names="file")}, _opening(trials, slopes)
+    )
 
 
 def _features(clips: pd.DataFrame, features: pd.DataFrame) -> Report:

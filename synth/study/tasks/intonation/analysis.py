@@ -25,6 +25,7 @@ class IntonationAnalysis(TaskAnalysis):
         "The effect is the fall in rated similarity with one SD of Euclidean distance. Listeners vary in "
         "that slope and in their level, and pairs in their level."
     )
+    stimulus_column, stimuli_noun = "pair", "pairs"
 
     def __post_init__(self) -> None:
         self._models = load_models(self.model, ["similarity"], MEASURES)

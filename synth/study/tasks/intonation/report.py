@@ -5,13 +5,14 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from synth.estimates import correlation
+from synth.estimates import Estimate, correlation
 from synth.intonation import analysis
 from synth.intonation.analysis import Consistency, Difference, Judgements
 from synth.study.analysis.figures import boxes_figure, scatter_figure
 from synth.study.analysis.groups import Groups
 from synth.study.analysis.models import Predictions
-from synth.study.analysis.report import Block, Picture, Report, Table, p_words, tested
+from synth.study.analysis.report import Block, Opening, Picture, Report, Table, p_words, tested
+from synth.study.analysis.slopes import direction
 from synth.study.tasks.intonation.distances import distance_scores, distance_slope, pair_distances
 
 _IDENTICAL = (
@@ -67,6 +68,19 @@ def _capability(answers: Judgements, steady: Consistency, groups: Groups) -> Rep
     return Report(findings, {"Can listeners judge similarity?": blocks})
 
 
+def _opening(slope: Estimate) -> Opening:
+    sentence = direction(
+        slope,
+        "Listeners heard two contours as less alike the further apart they were in pitch.",
+        "Listeners heard two contours as more alike the further apart they were in pitch.",
+        "These data are too few to test whether ratings follow the distance in pitch between two contours."
+        if pd.isna(slope.p)
+        else "Listeners' ratings did not reliably follow the distance in pitch between two contours.",
+    )
+    row = ("perceived distance, per SD of Euclidean distance", slope.estimate, slope.low, slope.high, slope.p)
+    return Opening(sentence, pd.DataFrame([row], columns=["change_in", "estimate", "low", "high", "p"]))
+
+
 def _distances(trials: pd.DataFrame, answers: Judgements, distances: pd.DataFrame) -> Report:
     slope = distance_slope(trials, distance_scores(trials, distances))
     related = analysis.distance_analysis(distances.to_numpy(), answers)
@@ -108,7 +122,7 @@ def _distances(trials: pd.DataFrame, answers: Judgements, distances: pd.DataFram
         ),
     ]
     findings = [f"Change in perceived distance per SD of Euclidean distance: {tested(slope)}."]
-    return Report(findings, {"Physical and perceived distance": blocks})
+    return Report(findings, {"Physical and perceived distance": blocks}, opening=_opening(slope))
 
 
 def _models(answers: Judgements, steady: Consistency, predictions: Predictions) -> Report:
