@@ -23,7 +23,8 @@ class Accuracy:
     def __str__(self) -> str:
         if math.isnan(self.r):
             return "r is undefined, as the predictions or the answers do not vary"
-        return "r = {:z.2f} (95% CI {:z.2f} to {:z.2f})".format(self.r, *self.interval)
+        low, high = self.interval
+        return f"r = {self.r:z.2f} (95% CI {low:z.2f} to {high:z.2f})"
 
 
 def _clustered_variance(shares: pd.Series, *clusters: np.ndarray) -> tuple[float, int]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from numbers import Number
 
 import numpy as np
 import pandas as pd
@@ -27,9 +26,10 @@ def most_listeners(study: Study) -> int:
 
 def sizes_asked(study: Study, listeners: int | str | Iterable[int]) -> list[int]:
     """The numbers of listeners, in rising order, from one, several, or text such as "20,40"."""
-    texts = str(listeners).split(",") if isinstance(listeners, str | Number) else map(str, listeners)
+    if isinstance(listeners, Iterable) and not isinstance(listeners, str):
+        listeners = ",".join(map(str, listeners))
     try:
-        numbers = [float(text) for text in texts]
+        numbers = [float(text) for text in str(listeners).split(",")]
     except ValueError:
         numbers = []
     if not 0 < len(numbers) <= MAX_SIZES or not all(number.is_integer() for number in numbers):

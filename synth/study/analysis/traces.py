@@ -26,7 +26,7 @@ def sampled(
     (keys, starts), values = _runs(samples), samples["value"].to_numpy()
     run = pd.MultiIndex.from_frame(keys).get_indexer(pd.MultiIndex.from_frame(trials[list(keys)]))
     first, counts = starts[run], np.diff(starts, append=len(samples))[run]
-    table = np.empty((len(trials), len(moments)), dtype, order="F")
+    table: Floats = np.empty((len(trials), len(moments)), dtype, order="F")
     for column, steps in zip(table.T, moments, strict=True):
         column[:] = np.where((steps >= 0) & (steps < counts), values.take(first + steps, mode="clip"), np.nan)
     return table
