@@ -4,20 +4,25 @@ import io
 import json
 import re
 import secrets
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 from pathlib import Path
 from subprocess import PIPE
+from threading import Thread
 from typing import Any
 
 import httpx
 import numpy as np
 import soundfile
 
+import synth
 from synth.tables import write_csv
 
 SYNTH_HZ, ORIGINAL_HZ = 880, 440
@@ -59,6 +64,37 @@ def crossed_set(
         rows.append([f"{number}.wav", f"tune{melody}", *cell])
     write_csv(folder / "manifest.csv", ["file", "melody", *factors], rows)
     return folder
+
+
+def clip_set(folder: Path, names: Sequence[str], seconds: float = 0.1) -> Path:
+    """A folder of tones."""
+    folder.mkdir()
+    for name in names:
+        soundfile.write(folder / f"{name}.wav", 0.1 * np.sin(np.arange(round(8000 * seconds)) / 3), 8000)
+    return folder
+
+
+def own_timeline(folder: Path) -> Path:
+    """The page of docs/plugins.md, in a folder that is laid out as it says. It has no sound yet."""
+    study = Path(synth.__file__).with_name("study")
+    shutil.copytree(study / "web/plugins", folder / "plugins")
+    for task in study.glob("tasks/*/timeline.js"):
+        shutil.copy(task.with_name(f"{task.parent.name}.js"), folder / "plugins")
+    shutil.copy(study / "web/vendor/jspsych/index.browser.min.js", folder / "jspsych.js")
+    manual = (Path(__file__).parents[1] / "docs/plugins.md").read_text(encoding="utf-8")
+    (folder / "index.html").write_text(manual.split("```html\n")[1].split("```")[0], encoding="utf-8")
+    return folder / "index.html"
+
+
+@contextmanager
+def hosting(folder: Path) -> Iterator[str]:
+    """The URL of ``folder`` on a plain file server, as ``python -m http.server`` runs it."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        Thread(target=server.serve_forever, args=[0.02]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/"
+        finally:
+            server.shutdown()
 
 
 def edit(folder: Path, **values: object) -> None:

@@ -1,5 +1,7 @@
 """What a browser gets is the stimulus, sample for sample, and its size tells nothing."""
 
+from contextlib import closing
+
 import numpy as np
 import pytest
 import soundfile
@@ -57,3 +59,10 @@ def test_a_rate_that_flac_cannot_hold_is_still_played(tmp_path, rate, kind):
     sent = sounds_of(folder).of_trial({"file": "a.wav"}, 0)
     assert media_type(sent) == f"audio/{kind}"
     assert samples_of(sent)[1] == rate and np.array_equal(samples_of(sent)[0], samples)
+
+
+def test_an_intonation_pair_has_one_size_whether_or_not_it_is_identical(tmp_path):
+    with closing(sounds_of(new_study("intonation", tmp_path / "study").folder)) as sounds:
+        pair = {"a": "cubic(0 0 0 0)", "b": "cubic(7 3 -3 2)"}
+        first, second = (sounds.of_trial(pair, part) for part in (0, 1))
+    assert first != second and len(first) == len(second) < len(samples_of(first)[0]) / 2
