@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from selenium.webdriver import WebKitGTK
 
 from experiments.browsers.conftest import program
 from experiments.browsers.person import DOWN, UP, rest, to
@@ -11,6 +12,7 @@ from experiments.study_rig import (
     ORIGINAL_HZ,
     SYNTH_HZ,
     clip_set,
+    crossed_set,
     edit,
     hosting,
     own_timeline,
@@ -24,16 +26,25 @@ from synth.study.tidy import read_tables
 SEED = 1
 RATE = 44100
 SHORT_NOISES = "import synth.study.checks as checks; checks.NOISE_S, checks.GAP_S = 0.15, 0.02"
+SLIDERS = """
+[[trials.questions]]
+name = "beauty"
+type = "slider"
+text = "How beautiful?"
+labels = ["Not at all", "Very"]
+[trials.while_listening]
+name = "tension"
+text = "Tension?"
+labels = ["None", "Much"]
+"""
 
 
 @pytest.fixture(params=["mouse", "touch"])
 def hand(request, person):
-    """A person who uses one kind of pointer, if the browser's driver can make its events."""
+    """A person who uses one kind of pointer."""
+    if request.param == "touch" and isinstance(person.driver, WebKitGTK):
+        pytest.skip("WebKitGTK's driver makes no touches")
     person.pointer = request.param
-    person.driver.get("data:text/html,<body style='height: 100vh' onpointerdown='kind = event.pointerType'>")
-    person.act(to(50, 50), DOWN, UP)
-    if (kind := person.until("return window.kind")) != request.param:
-        pytest.skip(f"this driver sends {request.param} as {kind}")
     return person
 
 
@@ -111,6 +122,7 @@ def test_illusion(hand, tmp_path):
         hand.sees("DONE42")
     tables = read_tables(folder)
     assert tables.trials["rating"].tolist() == pytest.approx([0.8, 0.8], abs=0.03)
+    assert set(tables.trials["input"]) == {hand.pointer}
     for _, trace in tables.samples.groupby("trial")["value"]:
         assert trace.iloc[0] == 0 and trace.iloc[5] == pytest.approx(0.3, abs=0.03)
 
@@ -129,7 +141,41 @@ def test_intonation(hand, tmp_path):
         hand.go_past("Take a break")
         hand.press(".synth-field.open", down=0.6)
         hand.sees("DONE42")
-    assert read_tables(folder).trials["rating"].tolist() == pytest.approx([0.75, 0.4], abs=0.01)
+    trials = read_tables(folder).trials
+    assert trials["rating"].tolist() == pytest.approx([0.75, 0.4], abs=0.01)
+    assert set(trials["input"]) == {hand.pointer}
+
+
+def test_rating(hand, tmp_path):
+    stimuli = crossed_set(tmp_path / "set", 2, seconds=3, condition=["a", "b"])
+    folder = new_study("rating", tmp_path / "study", stimuli=stimuli, seed=SEED).folder
+    settings = folder / "study.toml"
+    settings.write_text(settings.read_text("utf-8").replace("\n[checks]", SLIDERS + "[checks]", 1), "utf-8")
+    edit(folder, code="DONE42")
+    with serving(folder) as server:
+        hand.consent(server.url)
+        hand.set_volume()
+        hand.go_past("Instructions")
+        for number in (1, 2, 3):
+            hand.sees(f"Trial {number} of 3")
+            hand.click("Start")
+            middle, late = (hand.place(".synth-track", across=across) for across in (0.5, 0.8))
+            hand.act(to(*middle), DOWN, to(*late, 0.3), UP)
+            hand.place("button", "Submit")
+            if hand.ask("return document.querySelector('[name=counted]')"):
+                hand.press("label", "4")
+            else:
+                hand.press("[name=liking] label", "7")
+                hand.press("[name=expectedness] label", "2")
+                hand.press("[name=beauty] .synth-track", across=0.25)
+            hand.click("Submit", twice=True)
+        hand.sees("DONE42")
+    tables = read_tables(folder)
+    sounds = tables.trials[~tables.trials["catch"]]
+    assert tables.trials["counted"].dropna().tolist() == [4] and set(sounds["input"]) == {hand.pointer}
+    assert sounds[["liking", "expectedness"]].to_numpy().tolist() == [[7, 2]] * 2
+    assert sounds["beauty"].tolist() == pytest.approx([25, 25], abs=2)
+    assert tables.samples.groupby("trial")["value"].last().tolist() == pytest.approx([0.8, 0.8], abs=0.03)
 
 
 def test_two_tabs(person, tmp_path):

@@ -25,6 +25,11 @@ _KNOWN = {*_NAMES, "onset_s", "duration_s", "gain_bits", "mean_leap_original", "
 Stimulus = dict[str, Any]
 
 
+def melody_of(row: Stimulus) -> str:
+    """A stimulus without a melody is the only version of itself."""
+    return str(row.get("melody") or row["file"])
+
+
 def _column(table: Table, name: str, *, required: bool) -> list[Any]:
     """A column as numbers, with None for a missing one, or as text if it holds names or words."""
     texts = table.text(name, required=required)

@@ -5,7 +5,6 @@ apart unheard, such as a melody's conditions and ears, are padded to one size.
 """
 
 import io
-from collections import defaultdict
 from functools import cache
 
 import numpy as np
@@ -16,6 +15,7 @@ from synth.errors import SynthError
 from synth.seeds import stream
 from synth.study.checks import Attempt, huggins_sound, right_answers, side_sound, volume_sound
 from synth.study.definition import Study, fingerprint
+from synth.study.manifest import melody_of
 from synth.study.plans import Trial
 from synth.study.responses import Refused
 
@@ -60,10 +60,7 @@ class Sounds:
         self._volume = _encoded(volume_sound(self.level))
         sides = [_encoded(side_sound(side, self.level)) for side in (0, 1)]
         self._sides = [padded(side, max(map(len, sides))) for side in sides]
-        self._melody_of = {row["file"]: row.get("melody") or row["file"] for row in study.stimuli}
-        self._versions = defaultdict(list)
-        for file, melody in self._melody_of.items():
-            self._versions[melody].append(file)
+        self._melodies = {row["file"]: melody_of(row) for row in study.stimuli}
         self._size = cache(self._largest)
 
     def close(self) -> None:
@@ -79,12 +76,13 @@ class Sounds:
         if part:
             raise Refused("there is no such sound")
         sound = self._of_file(trial["file"], swapped=bool(trial.get("channels_swapped")))
-        return padded(sound, self._size(self._melody_of[trial["file"]]))
+        swaps = (False, True) if "channels_swapped" in trial else (False,)
+        return padded(sound, self._size(self._melodies[trial["file"]], swaps))
 
-    def _largest(self, melody: str) -> int:
-        """The size of the largest version of ``melody``, with its channels either way round."""
-        files = self._versions[melody]
-        return max(len(self._of_file(file, swapped=swapped)) for file in files for swapped in (False, True))
+    def _largest(self, melody: str, swaps: tuple[bool, ...]) -> int:
+        """The size of the largest form in which ``melody`` can be sent."""
+        files = [file for file, own in self._melodies.items() if own == melody]
+        return max(len(self._of_file(file, swapped=swapped)) for file in files for swapped in swaps)
 
     def _of_file(self, file: str, *, swapped: bool) -> bytes:
         path = self.study.path_of(file)

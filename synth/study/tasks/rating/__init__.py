@@ -19,7 +19,7 @@ from synth.seeds import stream
 from synth.study.checks import beeps_sound
 from synth.study.copying import Gathered, copy_stimuli, found_phrases
 from synth.study.definition import SETTINGS_FILE, Study
-from synth.study.manifest import MANIFEST, Stimulus
+from synth.study.manifest import MANIFEST, Stimulus, melody_of
 from synth.study.plans import Trial
 from synth.study.questions import Answers, answered
 from synth.study.responses import Response
@@ -33,7 +33,6 @@ from synth.study.tasks.rating.design import (
     counterbalanced,
     fault_of,
     in_rounds,
-    melody_of,
     versions_by_melody,
     with_one_spelling,
 )

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from synth.seeds import stream
-from synth.study.manifest import Stimulus
+from synth.study.manifest import Stimulus, melody_of
 from synth.study.plans import deal
 from synth.tables import first_spellings
 
@@ -24,11 +24,6 @@ _NOT_FACTORS = ("target_bits", "target_reached")
 Cell = tuple[Any, ...]
 #: One melody's stimuli, by their cell.
 Versions = dict[Cell, list[Stimulus]]
-
-
-def melody_of(row: Stimulus) -> str:
-    """A stimulus without a melody is the only version of itself."""
-    return str(row.get("melody") or row["file"])
 
 
 def cell_of(row: Stimulus, factors: Sequence[str]) -> Cell:

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from synth.study.manifest import Stimulus
+from synth.study.manifest import Stimulus, melody_of
 from synth.study.questions import Question, Questions, Slider
 from synth.study.settings import Section
-from synth.study.tasks.rating.design import cells_of, melody_of, usual_factors
+from synth.study.tasks.rating.design import cells_of, usual_factors
 
 MELODIES_PER_LISTENER = 40
 

@@ -89,13 +89,15 @@ var synthCore = (() => {
   }
 
   let lastPress = -Infinity;
-  for (const type of ["pointerup", "keydown"]) addEventListener(type, () => (lastPress = now()), { capture: true });
+  for (const type of ["pointerdown", "pointerup", "keydown"]) addEventListener(type, () => (lastPress = now()), { capture: true });
+  /** For how much longer a press may be the second half of a double tap. */
+  const settling = () => Math.max(lastPress + DOUBLE_TAP - now(), 0);
 
   /** Enable and focus a new `button`, once the press that brought it up can no longer repeat onto it. */
   async function offer(button) {
     button.disabled = true;
     button.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
-    await sleep(lastPress + DOUBLE_TAP - now());
+    await sleep(settling());
     button.disabled = false;
     button.focus({ preventScroll: true });
   }
@@ -224,5 +226,5 @@ var synthCore = (() => {
     },
   });
 
-  return { element, sleep, next, inputOf, useWords, audioContext, decode, loading, present, offer, unlock, Playback, Trace, info };
+  return { element, sleep, next, inputOf, useWords, audioContext, decode, loading, present, settling, unlock, Playback, Trace, info };
 })();
