@@ -24,6 +24,8 @@ from synth.melody.parts import Part, top_line
 
 #: Exercises, demonstrations of notation, and the two atonal composers.
 SKIPPED = {"demos", "theoryExercises", "schoenberg", "webern"}
+#: Files that say this are not used: all of Palestrina, and three chorales.
+RESERVED = b"Rights to all derivative electronic formats reserved"
 FEWEST_NOTES = 12
 #: Two tunes overlap if either has this share of its runs of ``RUN`` intervals in the other.
 RUN, OVERLAP = 10, 0.25
@@ -75,6 +77,8 @@ def extract() -> Iterator[dict]:
     for path in sorted(root.rglob("*")):
         collection = path.relative_to(root).parts[0]
         if path.suffix not in (".abc", ".krn", ".mxl", ".xml", ".musicxml") or collection in SKIPPED:
+            continue
+        if RESERVED in path.read_bytes():
             continue
         for name, parts in scores(path):
             source = f"{path.relative_to(root).as_posix()}{name}"

@@ -9,13 +9,13 @@ from synth.melody import Melody
 
 LONGEST = 129
 #: The share of the training notes that each style gives.
-SHARES = {"song": 0.52, "dance": 0.17, "chorale": 0.09, "classical": 0.13, "early": 0.07, "tones": 0.02}
+SHARES = {"song": 0.52, "dance": 0.19, "chorale": 0.09, "classical": 0.14, "early": 0.04, "tones": 0.02}
 STYLES = {
     "essenFolksong": "song",
     "bach": "chorale",
     **dict.fromkeys(["airdsAirs", "oneills1850", "ryansMammoth", "miscFolk", "nottingham-dataset"], "dance"),
     **dict.fromkeys(
-        ["palestrina", "trecento", "monteverdi", "josquin", "ciconia", "luca", "lusitano"], "early"
+        ["trecento", "monteverdi", "josquin", "ciconia", "luca", "lusitano"], "early"
     ),
 }
 #: A top part is drawn this many times as often as one below it.

@@ -123,9 +123,8 @@ class State:
             raise SynthError("the tonal model takes `onsets` and `durations` together; give both or neither")
         if onsets is None or durations is None:
             durations = np.nan_to_num(self.forecast.gap, nan=1.0)[:, None]
-            onsets = np.nan_to_num(self.onset, nan=-1.0)[:, None] + durations * (
-                1 + np.arange(pitches.shape[1])
-            )
+            counted = 1 + np.arange(pitches.shape[1])
+            onsets = np.nan_to_num(self.onset, nan=-1.0)[:, None] + durations * counted
         try:
             *fields, last_onsets = np.broadcast_arrays(pitches, onsets, durations, self.onset[:, None])
         except ValueError:
