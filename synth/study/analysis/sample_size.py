@@ -73,6 +73,8 @@ class Curve:
         self._tested = self._sizes.dropna()
         # Holm's correction multiplies the smallest p by the number of tests in its family.
         self.family = round(np.nanmax([1, *(runs["p_holm"] / runs["p"].where(runs["p"] > 0))]))
+        # A test of several effects at once says how many. ``se`` is that of the one that is planted.
+        self._effects = int(runs["effects"].max()) if "effects" in runs else 1
         self.testable = len(self._tested) > 0
         if self.testable:
             listeners, variance = self._tested.index.to_numpy(), self._tested["variance"].to_numpy()
@@ -95,8 +97,14 @@ class Curve:
             return np.zeros(np.shape(listeners))
         at = np.asarray(listeners, dtype=float)
         tested = np.interp(at, self._sizes.index, self._sizes["tested"])
-        return tested * t_test_power(
-            self.size, self.se(at), self._df(at), ALPHA / self.family if corrected else ALPHA
+        return tested * self.power_at(self.se(at), self._df(at), ALPHA / self.family if corrected else ALPHA)
+
+    def power_at(self, se: ArrayLike, df: ArrayLike, alpha: float = ALPHA) -> Floats:
+        if self._effects == 1:
+            return t_test_power(self.size, se, df, alpha)
+        noncentrality = np.minimum(self.size / np.asarray(se), 1e3) ** 2
+        return np.asarray(
+            stats.ncf.sf(stats.f.isf(alpha, self._effects, df), self._effects, df, noncentrality)
         )
 
 
@@ -211,7 +219,7 @@ class Search:
             {
                 "listeners": [*sizes, listeners],
                 "se": [*curve.se(sizes), se],
-                "power": [*curve.power(sizes), tested * float(t_test_power(curve.size, se, df))],
+                "power": [*curve.power(sizes), tested * float(curve.power_at(se, df))],
             }
         )
         # What counts is the least effect that each would find, which also falls with the degrees of freedom.

@@ -8,6 +8,7 @@ from scipy import stats
 from experiments.calibrate_rating import REFERENCES, TWO_BY_TWO, raters, reference_study, without_slopes
 from synth.parallel import one_thread
 from synth.study.analysis.power import replications
+from synth.study.analysis.sample_size import Curve
 from synth.study.tasks.rating.terms import Design, Layout
 
 #: From lme4 1.1.31 and lmerTest 3.1.3, by `python -m experiments.calibrate_rating --lme4`.
@@ -65,3 +66,10 @@ def test_a_tiny_study_is_tested_or_not_but_never_fails(listeners, melodies):
     for between in ([], ["b"]):
         tests = replications(raters(TWO_BY_TWO, listeners, melodies, between=between).replicate, 3, seed=0)
         assert len(tests) == 9 and tests["p"].dropna().between(0, 1).all()
+
+
+def test_the_power_curve_allows_for_a_test_of_several_levels():
+    runs = raters({"a": ["w", "x", "y", "z"]}, 8, 8, effect=0.1).replicate(np.random.default_rng(0))
+    curve = Curve(runs.assign(listeners=8, estimate=0.1, se=0.1 / np.sqrt(10.9), df=1e6))
+    # Tables of the noncentral chi-square: with 3 df, 80% power takes a noncentrality of 10.9.
+    assert curve.power(8) == pytest.approx(0.8, abs=0.002)

@@ -98,4 +98,7 @@ class ArtificialRaters:
         untested = pd.DataFrame({"term": list(self.population.effects), **estimate(np.nan)._asdict()})
         tests = fitted.tests(middle=0.5)[untested.columns] if fitted else untested
         planted = tests["term"].map(self.population.effects)
-        return tests.assign(effect=self.leading.name, planted=planted, p_holm=holm(tests["p"]))
+        effects = tests["term"].map({term.name: term.codes.shape[1] for term in self.design.terms})
+        return tests.assign(
+            effect=self.leading.name, planted=planted, effects=effects, p_holm=holm(tests["p"])
+        )

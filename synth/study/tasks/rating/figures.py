@@ -8,11 +8,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from synth.plots.figure import PALETTE, literal
-from synth.study.analysis.figures import panel
+from synth.study.analysis.figures import legend_below, panel
 from synth.study.tasks.rating.design import cell_name
 from synth.study.tasks.rating.terms import Design
 
-_LEGEND = {"frameon": False, "loc": "outside upper left", "ncols": 2}
 _MARKERS = "osD^v"
 
 
@@ -33,7 +32,7 @@ def means_figure(design: Design, means: pd.DataFrame, ylabel: str) -> Figure:
     crowded = len("".join(labels)) > 40
     axes.set_xticks(places, labels, rotation=25 * crowded, ha="right" if crowded else "center")
     if others:
-        figure.legend(**_LEGEND)
+        legend_below(figure, axes.lines)
     return figure
 
 
@@ -44,5 +43,5 @@ def course_figure(courses: Mapping[str, pd.Series], ylabel: str) -> Figure:
         dashes, colour = divmod(index, len(PALETTE))
         axes.plot(course, ("-", "--", ":")[dashes % 3], color=PALETTE[colour], label=literal(name))
     if len(courses) > 1:
-        figure.legend(**_LEGEND)
+        legend_below(figure, axes.lines)
     return figure

@@ -132,10 +132,17 @@ def _with_slider(
     courses = {cell: own.set_index("time_s")["mean"] for cell, own in course.groupby("cell", observed=True)}
     blocks: list[Block] = [
         f"The model of {name} is of the slider's mean over each sound.",
-        Picture("course", "The mean slider, over the sounds that last so long", course_figure(courses, name)),
+        Picture("course", "The slider's mean, of the sounds still playing", course_figure(courses, name)),
         Table("course", "The mean slider at each moment", course, folded=True),
     ]
     return trials.assign(**{name: samples["value"].groupby(row).mean().to_numpy()}), blocks
+
+
+def _effects_table(effects: pd.DataFrame) -> Table:
+    if (effects["effects"] == 1).all():
+        return Table("effects", "Each term's test", effects, hidden=("se", "f", "effects", "per_unit"))
+    caption = "Each term's test; the two degrees of freedom of F are under effects and df"
+    return Table("effects", caption, effects, hidden=("se", "t", "per_unit"))
 
 
 def _by_sound(models: list[_Modelled], trials: pd.DataFrame) -> pd.DataFrame:
@@ -169,10 +176,7 @@ def rating_report(trials: pd.DataFrame, tables: StudyTables, options: RatingTria
         effects.insert(effects.columns.get_loc("p") + 1, "p_holm", corrected)
         findings += map(_finding, effects[effects["p"] < ALPHA].itertuples())
         findings.append(f"{(effects['p'] >= ALPHA).sum()} of the {len(effects)} tests have p ≥ {ALPHA:g}.")
-        hidden = ("se", "t", "per_unit")
-        tests.append(
-            Table("effects", "Each term's test; F has the degrees of freedom effects and df", effects, hidden)
-        )
+        tests.append(_effects_table(effects))
     if len(differences):
         tests.append(Table("differences", "Differences between levels", differences, hidden=("se",)))
     if len(spreads):
