@@ -14,9 +14,7 @@ STYLES = {
     "essenFolksong": "song",
     "bach": "chorale",
     **dict.fromkeys(["airdsAirs", "oneills1850", "ryansMammoth", "miscFolk", "nottingham-dataset"], "dance"),
-    **dict.fromkeys(
-        ["trecento", "monteverdi", "josquin", "ciconia", "luca", "lusitano"], "early"
-    ),
+    **dict.fromkeys(["trecento", "monteverdi", "josquin", "ciconia", "luca", "lusitano"], "early"),
 }
 #: A top part is drawn this many times as often as one below it.
 TOP_PART = 3

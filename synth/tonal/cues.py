@@ -35,8 +35,8 @@ SYMBOLS = (*[_LEAP] * 7, *[_RATIO] * 4, COUNTED + 1)
 HELD = (_RATIO, _RATIO, ARTICULATION_NOTES + 1)
 PROFILE = len(DECAYS) * (len(LEAPS) + 12) + ACCENT_PULSES
 #: What brings each of ``Cues.likeness`` to about 0 to 1. The last one depends on the present note's length.
-LIKENESS_SCALE = 1 / np.array(
-    [*np.repeat([1, 3, 4, 8], 4), *[1] * len(PERIODS), 32, 4, 4, 1], dtype=np.float32
+LIKENESS_SCALE: Singles = np.reciprocal(
+    np.array([*np.repeat([1, 3, 4, 8], 4), *[1] * len(PERIODS), 32, 4, 4, 1], dtype=np.float32)
 )
 
 #: Sums the classes of leap into pitch classes.

@@ -112,7 +112,8 @@ def _summarise(weights: Weights, cues: Cues, units: Singles) -> tuple[Singles, S
 
 def _add_likeness(scores: Singles, trust: Singles, likeness: NDArray[np.int8]) -> None:
     """Add each head's weighted sum of the cues, for few enough notes at a time to stay in the cache."""
-    scores, trust, likeness = (values.reshape(-1, *values.shape[2:]) for values in (scores, trust, likeness))
+    scores, trust = (values.reshape(-1, *values.shape[2:]) for values in (scores, trust))
+    likeness = likeness.reshape(-1, *likeness.shape[2:])
     for first in range(0, len(scores), 32):
         some = slice(first, first + 32)
         scores[some] += trust[some] @ likeness[some].astype(np.float32)
