@@ -108,6 +108,12 @@ def edit(folder: Path, **values: object) -> None:
     path.write_text(text, encoding="utf-8")
 
 
+def append(folder: Path, text: str) -> None:
+    """Add lines to the end of a study's settings, which in a new study is ``[words]``."""
+    with (folder / "study.toml").open("a", encoding="utf-8") as file:
+        print(text, file=file)
+
+
 @dataclass
 class Server:
     url: str
@@ -120,12 +126,17 @@ class Server:
 
 @contextmanager
 def serving(
-    folder: Path, *, port: int = 0, prelude: str = "pass", launcher: Sequence[str] = ()
+    folder: Path,
+    *,
+    port: int = 0,
+    prelude: str = "pass",
+    launcher: Sequence[str] = (),
+    flags: Sequence[str] = (),
 ) -> Iterator[Server]:
     """``synth study serve`` in a process that ``launcher`` starts, and that first runs ``prelude``."""
     program = f"{prelude}; from synth.cli import main; raise SystemExit(main())"
     arguments = [sys.executable, "-c", program, "study", "serve", str(folder), "--port", str(port), "--json"]
-    with subprocess.Popen([*launcher, *arguments], stdout=PIPE, stderr=PIPE, text=True) as process:
+    with subprocess.Popen([*launcher, *arguments, *flags], stdout=PIPE, stderr=PIPE, text=True) as process:
         try:
             line = process.stdout.readline()
             assert line, process.stderr.read()
