@@ -97,15 +97,17 @@ def hosting(folder: Path) -> Iterator[str]:
             server.shutdown()
 
 
-def edit(folder: Path, **values: object) -> None:
-    """Set the first line for each key in a study's settings."""
+def edit(folder: Path, section: str = "", /, **values: object) -> None:
+    """Set the first line for each key in a study's settings, or in their ``section``."""
     path = folder / "study.toml"
-    text = path.read_text(encoding="utf-8")
+    whole = path.read_text(encoding="utf-8")
+    start = whole.index(f"\n[{section}]\n") if section else 0
+    text = whole[start:]
     for key, value in values.items():
         line = f"{key} = {json.dumps(value)}".replace("\\", "\\\\")
         text, count = re.subn(rf'^{key} = (""".*?"""|[^\n]*)', line, text, count=1, flags=re.M | re.S)
         assert count, key
-    path.write_text(text, encoding="utf-8")
+    path.write_text(whole[:start] + text, encoding="utf-8")
 
 
 def append(folder: Path, text: str) -> None:

@@ -82,10 +82,7 @@ def next_step(store: Store, listener: int) -> dict[str, Any]:
     if participant.status != "started":
         return last_page(settings, participant.status, participant.ids)
     if part := store.questionnaire_due(participant):
-        questions = [
-            question.model_dump() | {"text": settings.html(question.text, inline=True)}
-            for question in store.questions(part)
-        ]
+        questions = [question.shown(settings.html) for question in store.questions(part)]
         return {"step": "questionnaire", "part": part, "questions": questions}
     if store.study.task.asks_languages and not participant.has_languages:
         return {"step": "languages"}

@@ -36,6 +36,14 @@ new MutationObserver(() => {
     for (const node of document.querySelectorAll(`[${name}]`)) seen.add(node.getAttribute(name));
 }).observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
 """
+# The defaults of the plugin's texts that neither a word nor an option replaces.
+UNREPLACED = """async () => {
+  const { study } = await import("./page/words.js");
+  const { parameters } = (await import("./page/timeline.js")).default.type.info;
+  const left = Object.keys(parameters).filter((name) => !(name in study.words || name in study.options));
+  const texts = left.filter((name) => parameters[name].type === jsPsychModule.ParameterType.STRING);
+  return texts.map((name) => parameters[name].default);
+}"""
 ENGLISH = {"the", "and", "you", "your", "of", "is", "to", "please", "not", "this", "how"}
 
 
@@ -80,11 +88,7 @@ def test_a_german_study_shows_no_english(page, tmp_path, name):
                 break
             do_something(page)
         assert study_status(folder).trials
-        defaults = page.evaluate("""async () => {
-            const [{ default: { type } }, { study }] = await Promise.all(["timeline", "words"].map((name) => import(`./page/${name}.js`)));
-            const left = Object.entries(type.info.parameters).filter(([name]) => !(name in study.words || name in study.options));
-            return left.filter(([, { type }]) => type === jsPsychModule.ParameterType.STRING).map(([, each]) => each.default);
-        }""")
+        defaults = page.evaluate(UNREPLACED)
         second = page.context.new_page()
         second.goto(server.url)
         shows(page, "anderen Tab")
@@ -226,7 +230,7 @@ def recruiter():
             frame = f'<iframe width=900 height=650 src="{escape(query)}"></iframe>'
             self.wfile.write((frame if path == "/frame" else "Received").encode())
 
-        do_POST = do_GET  # noqa: N815
+        do_POST = do_GET
 
         def log_message(self, *_):
             pass
@@ -252,6 +256,7 @@ def finish(view):
 def test_an_external_hit_previews_and_submits_in_its_frame(browser, folder):
     with recruiter() as (site, received), browser.new_context() as context:
         edit(folder, pairs=1, mturk_sites=[site])
+        edit(folder, "declined", code="NO1")
         with serving(folder, prelude=SHORT_VOLUME) as server:
             tab = context.new_page()
             frame = tab.frame_locator("iframe")
@@ -266,9 +271,12 @@ def test_an_external_hit_previews_and_submits_in_its_frame(browser, folder):
             fields = {"assignmentId": "A1", "outcome": "complete", "code": "DONE42"}
             assert received == [("POST", "/mturk/externalSubmit", fields)]
 
-            tab.goto(f"{site}/frame?{server.url}?{urlencode(ids | {'turkSubmitTo': site + '/other'})}")
-            expect(frame.get_by_text("DONE42")).to_be_visible()
-            expect(frame.locator("form")).to_have_count(0)
+            for submit_to, forms in ((site, 1), (site + "/unlisted", 0)):
+                query = urlencode(ids | {"workerId": "W2", "turkSubmitTo": submit_to})
+                tab.goto(f"{site}/frame?{server.url}?{query}")
+                click(frame, "I do not want")
+                expect(frame.get_by_text("NO1")).to_be_visible()
+                expect(frame.locator("form")).to_have_count(forms)
 
 
 def test_prolific_and_sona_get_their_ids_back(browser, folder):

@@ -63,13 +63,8 @@ def stored_bytes(folder):
 
 
 def test_every_way_through_a_study_shows_in_its_status_and_exports(cli, folder):
-    text = (folder / "study.toml").read_text()
     for name in ("declined", "stopped", "withdrawn"):
-        head, tail = text.split(f"\n[{name}]\n")
-        text = f"{head}\n[{name}]\n" + tail.replace(
-            'url = ""', f'url = "https://r.example/{name}?p={{id}}"', 1
-        )
-    (folder / "study.toml").write_text(text)
+        edit(folder, name, url=f"https://r.example/{name}?p={{id}}")
 
     with serving(folder) as server, httpx.Client(base_url=server.url, timeout=60) as client:
         for key in "aab":
@@ -81,7 +76,7 @@ def test_every_way_through_a_study_shows_in_its_status_and_exports(cli, folder):
 
         people = {name: Visitor(client, id=name) for name in ("done", "flat", "stops", "withdraws")}
         for name, visitor in people.items():
-            assert visitor.step["questions"][0]["text"] == "How <em>well</em> are you?"
+            assert visitor.step["questions"][0]["html"] == "How <em>well</em> are you?"
             assert visitor.put("questionnaires/after", answers={"mood": 1}).status_code == 409
             assert visitor.put("questionnaires/before", answers={"mood": 8}).status_code == 409
             visitor.put("questionnaires/before", answers={"mood": 2, "secret": f"=said by {name}"})
@@ -113,10 +108,9 @@ def test_every_way_through_a_study_shows_in_its_status_and_exports(cli, folder):
     assert "1 usable of a target of 3: 2 more needed" in cli("study", "status", "study").out
     export = {name: pd.read_csv(path) for name, path in synth.export_study(folder).items()}
     assert export["participants"]["usable"].tolist() == [False, True, False, False, False]
-    outcomes = export["outcomes"].set_index("outcome")["people"].to_dict()
-    assert outcomes == dict(
-        started=1, complete=2, screened_out=0, stopped=1, withdrawn=1, declined=1, erased=0
-    )
+    outcomes = export["outcomes"].set_index("outcome")["people"]
+    assert outcomes[["started", "stopped", "withdrawn", "declined"]].tolist() == [1] * 4
+    assert outcomes[["complete", "screened_out", "erased"]].tolist() == [2, 0, 0]
     assert Path("study/export/questionnaires.csv").read_text().splitlines() == [
         "listener,before_mood,before_secret,after_mood,simulated",
         "p0002,2,'=said by done,6,False",
@@ -198,14 +192,18 @@ def test_a_released_database_can_be_backed_up_and_erased_from(tmp_path, task):
     before, untouched = read_tables(folder), stored_bytes(folder)
     pd.testing.assert_frame_equal(read_tables(synth.backup_study(folder).file).trials, before.trials)
     assert stored_bytes(folder) == untouched
-    person = before.participants.query("repeat")["person"].iloc[0]
-    theirs = before.participants.query("person == @person")["listener"].tolist()
-    assert len(theirs) > 1 and synth.erase_participant(folder, theirs[0], force=True).listeners == theirs
-    assert f'"{person}"'.encode() in untouched and f'"{person}"'.encode() not in stored_bytes(folder)
-    assert (
-        read_tables(folder).trials["saved"].tolist()
-        == before.trials.query("listener not in @theirs")["saved"].tolist()
-    )
+    assert synth.erase_participant(folder, "simulated-1", force=True).listeners == ["p0002"]
+    assert b"simulated-1" in untouched and b"simulated-1" not in stored_bytes(folder)
+    others = before.trials.query("listener != 'p0002'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(read_tables(folder).trials, others)
+
+
+def test_every_record_of_a_person_is_erased(folder):
+    with Store(load_study(folder)) as store:
+        for person in ("ann", "", "Ann", ""):
+            store.enrol({"id": person})
+    assert synth.erase_participant(folder, "p0003", force=True).listeners == ["p0001", "p0003"]
+    assert synth.erase_participant(folder, "p0002", force=True).listeners == ["p0002"]
 
 
 def test_erasing_and_backing_up_lose_nobody_elses_answer_while_serving(folder):

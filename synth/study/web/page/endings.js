@@ -4,7 +4,7 @@ import { prose, say, study, text } from "./words.js";
 
 const { element, next } = synthCore;
 
-/** An external HIT ends when its frame posts the assignment's id, and at least one more field, to the site that its link names. */
+/** An external HIT ends when its frame posts the assignment's id to the site that its link names. */
 function hitForm(fields) {
   const query = new URLSearchParams(location.search);
   const [site, assignmentId] = [query.get("turkSubmitTo")?.replace(/\/$/, ""), query.get("assignmentId")];

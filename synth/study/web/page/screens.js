@@ -58,8 +58,7 @@ export async function consent(display, session) {
 
 export async function questionnaire(display, session) {
   const { part, questions } = session.next;
-  const problems = { required: say("required_label"), number: say("number_label"), whole_number: say("whole_number_label") };
-  const [form, go] = [synthQuestions.form(questions, problems, prose), button("continue_label")];
+  const [form, go] = [synthQuestions.form(questions, study.words), button("continue_label")];
   card(display, say(`${part}_heading`), form.node, row(go));
   let answers;
   do await next(go, "click");
