@@ -1,7 +1,9 @@
 """Fitting and cross-validating models of similarity (Reichel et al. 2009, section 4)."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,7 +21,7 @@ from synth.intonation.stimuli import is_cubic_text
 from synth.learn.folds import splits
 from synth.learn.predictors import Predictor
 from synth.learn.regressors import fit_regressor
-from synth.parallel import map_jobs, one_thread, release_workers, report_progress
+from synth.parallel import map_jobs, one_thread, report_progress
 
 METHODS = ("alignment", "interactions", "network")
 FOLDS = 10
@@ -103,19 +105,12 @@ def fit(method: str, measures: Floats, y: Floats, *, seed: int) -> Predictor:
     return fit_regressor(method.removesuffix(WITH_PREVIOUS), measures[:, columns], y, names, seed=seed)
 
 
-def _fitted_on_each(
-    method: str, measures: Floats, y: Floats, subsets: list[Ints], seed: int, jobs: int | None
-) -> Iterator[Predictor]:
-    """Only the network is slow enough to repay workers, and they need load nothing but its regressor."""
-    if not method.startswith("network"):
-        return (fit(method, measures[rows], y[rows], seed=seed) for rows in subsets)
-    names, columns = _inputs(method)
-    x = measures[:, columns]
-
-    def fit_network(rows: Ints) -> Predictor:
-        return fit_regressor("network", x[rows], y[rows], names, seed=seed)
-
-    return map_jobs(fit_network, subsets, jobs=jobs, label=f"Cross-validating {method}")
+def _one_fold(
+    method: str, x: Floats, y: Floats, seed: int, split: tuple[Ints, Ints]
+) -> tuple[Floats, Floats]:
+    train, test = split
+    predictor = fit(method, x[train], y[train], seed=seed)
+    return predictor(x[test][:, _inputs(method)[1]]), similarities([predictor], x[test], _COLUMNS)
 
 
 def cross_validate(
@@ -128,16 +123,22 @@ def cross_validate(
     jobs: int | None = 1,
 ) -> dict[str, HeldOut]:
     """Each method's predictions. Scaling and principal components are fitted within each fold too."""
-    x, (trains, tests) = np.column_stack([measures, answers.previous]), zip(*splits(folds), strict=True)
+    from sklearn.exceptions import ConvergenceWarning
+
+    x, each_split = np.column_stack([measures, answers.previous]), list(splits(folds))
     held_out = {method: HeldOut(*np.empty((2, len(folds)))) for method in methods}
-    with one_thread():
-        # The networks come last, so that their workers' memory does not add to that of the other fits.
-        for method in sorted(methods, key=lambda method: method.startswith("network")):
-            predictors = _fitted_on_each(method, x, answers.similarity, list(trains), seed, jobs)
-            for predictor, test in zip(predictors, tests, strict=True):
-                held_out[method].rating[test] = predictor(x[test][:, _inputs(method)[1]])
-                held_out[method].similarity[test] = similarities([predictor], x[test], _COLUMNS)
-    release_workers()
+    # The network hides this warning itself, but threads undo one another's filters.
+    with one_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        for method in methods:
+            # A process would take 230 MB. The other fits are quick, and too large to run side by side.
+            workers = jobs if method.startswith("network") else 1
+            work, label = (
+                partial(_one_fold, method, x, answers.similarity, seed),
+                f"Cross-validating {method}",
+            )
+            results = map_jobs(work, each_split, jobs=workers, threads=True, label=label)
+            for (_, test), (rating, similarity) in zip(each_split, results, strict=True):
+                held_out[method].rating[test], held_out[method].similarity[test] = rating, similarity
     return held_out
 
 

@@ -68,6 +68,7 @@ def pair_predictions(
     # Every pair has contours of its own, so only one block's are held at a time.
     blocks = np.array_split(pairs.to_frame().to_numpy(), len(pairs) // _TRIALS_A_BLOCK + 1)
     work = partial(_similarities, list(models.values()))
-    scores = np.vstack(list(map_jobs(work, blocks, jobs=jobs, label="Comparing contours")))
+    # Threads, since a process that can compare contours takes 280 MB.
+    scores = np.vstack(list(map_jobs(work, blocks, jobs=jobs, threads=True, label="Comparing contours")))
     notes = [f"{name}: {model.provenance}" for name, model in models.items()]
     return Predictions(pd.DataFrame(scores[codes], trials.index, list(models)), notes)
