@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import synth
+from experiments.study_rig import crossed_set
 from synth.learn import regressors
 from tests.release.material import write_inputs
 from tests.study.analysis.studies import dichotic_study
@@ -24,6 +25,7 @@ REPORTS = {
     "studies/dichotic/analysis/report.html": ["dichotic task", "attention"],
     "studies/illusion/analysis/report.html": ["illusion task", "mean rating"],
     "studies/intonation/analysis/report.html": ["intonation task", "contours"],
+    "rated/simulated/simulated_report.html": ["rating task", "80% power"],
     "illusion.html": ["illusion", "balanced accuracy"],
     "similarity.html": ["similarity", "pairs.csv", "to publish", "95% CI"],
     "set/report.html": ["dichotic task", "bits in short"],
@@ -47,6 +49,9 @@ def folder(browser, tmp_path_factory):
         patch.setattr(regressors, "EPOCHS", 5)
         wide = dichotic_study(folder / "wide", conditions=(LONG_NAME, "control"), melodies=5)
         synth.simulate_study(wide, listeners=12, effect=0.4, runs=2, seed=1, jobs=1)
+        tunes = crossed_set(folder / "tunes", 9, target_surprisal=[1.5, 2.5, 3.5], target_entropy=[2, 3])
+        rated = synth.new_study("rating", "rated", stimuli=tunes, seed=1).folder
+        synth.simulate_study(rated, listeners=12, effect=0.3, runs=2, seed=1, jobs=1)
         for task in ("dichotic", "illusion", "intonation"):
             synth.analyse_study(f"studies/{task}", min_done=0, jobs=1, force=True)
         synth.train_illusion(

@@ -150,7 +150,7 @@ def _size_report(search: Search, doubling: Doubling | None, asked: pd.DataFrame,
     if doubling:
         sections[f"More listeners, or more {noun}?"] = _doubling_blocks(doubling, noun)
     shown = needed.merge(asked[["effect", "term", "power"]], "left").drop(columns="effect")
-    shown = shown.rename(columns={"power": f"power_with_{search.asked}_listeners"})
+    shown = shown.rename(columns={"power": f"power_with_{search.asked}"})
     if all(each.family == 1 for each in search.curves):
         shown = shown.drop(columns="listeners_needed_holm")
     opening = Opening(_answer(search, doubling, noun), shown)
