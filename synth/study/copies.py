@@ -1,5 +1,6 @@
 """Where a study's data has been copied to: exports, analyses and backups, in its folder or elsewhere."""
 
+import os
 import re
 import sqlite3
 from collections.abc import Collection, Iterator
@@ -67,7 +68,7 @@ def copies_holding(
 
     found = set()
     for path in _files(database.parent):
-        if path.is_file() and not path.samefile(database) and holds(path):
+        if path.is_file() and os.access(path, os.R_OK) and not path.samefile(database) and holds(path):
             # A report and its figures draw on everyone in its tables, without naming them.
             report = [*path.parent.glob("report.html"), *path.parent.glob("*.pdf")]
             found |= {path, *(report if path.name == "listeners.csv" else ())}

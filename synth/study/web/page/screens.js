@@ -2,19 +2,15 @@
 import { oneLine, REFUSED } from "./session.js";
 import { prose, say, study, text } from "./words.js";
 
-const { element, next, unlock } = synthCore;
+const { element, next, settling, unlock } = synthCore;
 
-/** The longest time between the two taps of a double tap. */
-const DOUBLE_TAP_MS = 500;
-let pressed = -Infinity;
 let shielded;
-for (const type of ["pointerdown", "pointerup"]) addEventListener(type, () => (pressed = performance.now()), { capture: true });
 // A key that is held down must not press one page's button after another.
 addEventListener("keydown", (event) => event.repeat && event.target.matches?.("button, a") && event.key === "Enter" && event.preventDefault());
 
 /** Keep the second half of a double tap from whatever has just appeared under the finger. */
 export function shield() {
-  const wait = pressed + DOUBLE_TAP_MS - performance.now();
+  const wait = 1000 * settling();
   if (wait <= 0) return;
   document.body.classList.add("shielded");
   clearTimeout(shielded);
