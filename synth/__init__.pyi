@@ -27,6 +27,8 @@ from .scoring.find import find as find
 from .scoring.score import score as score
 from .scoring.training.train import train_illusion as train_illusion
 from .scoring.training.train import train_musicality as train_musicality
+from .stimuli.compose.build import compose as compose
+from .stimuli.compose.build import recompose as recompose
 from .stimuli.dichotic.build import dichotic as dichotic
 from .stimuli.generate import generate as generate
 from .stimuli.generate import remake as remake

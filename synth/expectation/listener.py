@@ -11,11 +11,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pkgutil import resolve_name
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from synth.arrays import Floats
+from synth.arrays import Floats, Ints
 from synth.errors import SynthError, check_choice
 from synth.expectation.inputs import Batch, Series, naming
 from synth.expectation.report import Prediction, SurprisalReport
@@ -58,6 +58,47 @@ class Hearing(ABC):
         return np.array([self.copy().hear(pitches).sum() for pitches in continuations])
 
 
+class Expected(NamedTuple):
+    """The next note of several melodies, in bits. ``surprisal`` is melody × pitch.
+
+    ``timing`` is the surprisal of its onset where that depends on the pitches so far, and otherwise NaN.
+    """
+
+    surprisal: Floats
+    entropy: Floats
+    timing: Floats
+
+
+class Branches(ABC):
+    """Hearings of melodies that share their times and grow side by side, as in a beam. It never changes."""
+
+    @abstractmethod
+    def expect(self) -> Expected:
+        """What each expects next, for the pitches that were named at the start."""
+
+    @abstractmethod
+    def hear(self, parents: Ints, pitches: Ints) -> "Branches":
+        """The melodies with the indices ``parents``, each after one more pitch."""
+
+
+@dataclass(frozen=True)
+class _SeparateBranches(Branches):
+    hearings: Sequence[Hearing]
+    pitches: Floats
+
+    def expect(self) -> Expected:
+        predicted = Prediction.stacked([hearing.predict() for hearing in self.hearings])
+        columns = abs(self.pitches[:, None] - predicted.values).argmin(axis=1)
+        surprisal = -np.log2(predicted.probabilities[:, columns].clip(1e-30))
+        return Expected(surprisal, predicted.entropy(), np.full(len(surprisal), np.nan))
+
+    def hear(self, parents: Ints, pitches: Ints) -> Branches:
+        hearings = [self.hearings[parent].copy() for parent in parents]
+        for hearing, pitch in zip(hearings, pitches, strict=True):
+            hearing.hear(np.array([pitch], dtype=float))
+        return replace(self, hearings=hearings)
+
+
 @dataclass(frozen=True, eq=False)
 class Listener(ABC):
     """A subclass is a frozen dataclass whose fields are its options. It needs only ``name`` and ``start``."""
@@ -76,6 +117,10 @@ class Listener(ABC):
 
         It may study the first ``opening`` pitches. The later ones are not those that it will hear.
         """
+
+    def branches(self, melody: Melody, pitches: Floats) -> Branches:
+        """One branch of no notes yet, to be asked about ``pitches``. A model replaces this to be quicker."""
+        return _SeparateBranches([self.start(melody, 0)], pitches)
 
     # A model that learns from a corpus has these two.
 

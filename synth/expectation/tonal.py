@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from synth import tonal
-from synth.arrays import Floats
+from synth.arrays import Floats, Ints
 from synth.errors import SynthError
 from synth.expectation.inputs import Batch, Series
-from synth.expectation.listener import Hearing, Listener
+from synth.expectation.listener import Branches, Expected, Hearing, Listener
 from synth.expectation.report import Prediction, SurprisalReport
 from synth.melody import Melody
 from synth.parallel import map_jobs
@@ -76,6 +76,28 @@ class TonalHearing(Hearing):
         return self.melody.onsets[written] + (notes - written) * durations, durations
 
 
+@dataclass(frozen=True)
+class _TonalBranches(Branches):
+    melody: Melody
+    pitches: Floats
+    state: tonal.State
+
+    def expect(self) -> Expected:
+        state, forecast = self.state, self.state.forecast
+        surprisal = forecast.pitch_surprisal(np.tile(self.pitches, (len(state), 1)))
+        timing = forecast.time_surprisal(self.melody.onsets[state.heard] - state.onset)
+        return Expected(
+            np.nan_to_num(surprisal, nan=_IGNORANCE["pitch"]),
+            np.nan_to_num(forecast.pitch_entropy(), nan=_IGNORANCE["pitch"]),
+            np.nan_to_num(timing, nan=_IGNORANCE["ioi"]),
+        )
+
+    def hear(self, parents: Ints, pitches: Ints) -> Branches:
+        note = self.state.heard
+        state = self.state.take(parents).hear(pitches, self.melody.onsets[note], self.melody.durations[note])
+        return replace(self, state=state)
+
+
 @dataclass(frozen=True, eq=False)
 class Tonal(Listener):
     """A network trained on folk and classical melodies. It has no options, and needs no key or corpus."""
@@ -85,6 +107,9 @@ class Tonal(Listener):
 
     def start(self, melody: Melody, opening: int) -> Hearing:
         return TonalHearing(melody, tonal.start())
+
+    def branches(self, melody: Melody, pitches: Floats) -> Branches:
+        return _TonalBranches(melody, pitches, tonal.start())
 
     def report(self, series: Series, batch: Batch) -> SurprisalReport:
         return _reports(batch, [series])[0]

@@ -68,14 +68,15 @@ EstimateKey = Annotated[
 ]
 
 
-def _pitch_range(text: str) -> tuple[float, float]:
+def pitch_range(text: str, others: str = "corpus, original, or ") -> tuple[float, float]:
+    """The lowest and highest pitch that ``text`` names. ``others`` says what else the option takes."""
     try:
         low, high = map(parse_pitch, re.split(r"(?<=\d)\s*[-–]\s*", text.strip()))
         if low <= high:
             return low, high
     except (ValueError, SynthError):
         pass
-    raise SynthError(f"`range` cannot be {text!r}: use corpus, original, or LO-HI such as 60-84 or C4-C6")
+    raise SynthError(f"`range` cannot be {text!r}: use {others}LO-HI such as 60-84 or C4-C6")
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Recipe:
         if self.search == "beam" and self.beam_width is None:
             object.__setattr__(self, "beam_width", BEAM_WIDTH)
         if self.range not in ("corpus", "original"):
-            _pitch_range(str(self.range))
+            pitch_range(str(self.range))
         if self.key is not None:
             Key.parse(self.key)
         if self.target is not None and self.minimise:
@@ -163,7 +164,7 @@ class Recipe:
         if self.in_key and not key:
             key = Key.of(pitches) if self.estimate_key else key_of(original)
         named = {"corpus": None, "original": (float(pitches.min()), float(pitches.max()))}
-        span = named[text] if (text := str(self.range)) in named else _pitch_range(text)
+        span = named[text] if (text := str(self.range)) in named else pitch_range(text)
         return Constraints(span, self.max_leap, key, self.no_reuse, self.avoid, self.natural_minor)
 
     def transposition(self, original: Melody, codebooks: Codebooks) -> int:
