@@ -32,7 +32,7 @@ def _summary(tunes: "Tunes", *, is_set: bool) -> Iterator[str]:
         yield from _table(matching)
     if is_set:
         folder = first.files["record"].parent
-        yield f"See and play in {folder / 'report.html'}; {folder / 'manifest.csv'} has the list (seed {first.seed})"
+        yield f"See and play in {folder / 'report.html'}, beside manifest.csv (seed {first.seed})"
 
 
 def _run(

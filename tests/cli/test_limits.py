@@ -19,6 +19,7 @@ TRAIN = "--seed 1 --jobs 1 --no-compare --classifier logistic --features stabili
 #: The smallest job of each command. The option under test comes after these, and so wins.
 JOBS = {
     "autotune": "{data}/clips/clip0.wav --out a.wav --force",
+    "compose": "--bars 2 --seed 1 --jobs 1 --no-plot --no-audio --out out --force",
     "corpus show": "chorales/7",
     "dichotic": GENERATE,
     "find": "{data}/clips/clip0.wav --out out --force",

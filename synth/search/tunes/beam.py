@@ -44,7 +44,7 @@ def _pull(deviations: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Steering:
-    """``aims`` are for any of surprisal, entropy, timing, pitch and leap. ``range`` is a goal and its spread."""
+    """``aims`` are for surprisal, entropy, timing, pitch or leap. ``range`` is a goal and its spread."""
 
     aims: Mapping[str, Aim] = field(default_factory=dict)
     range: tuple[float, float] | None = None

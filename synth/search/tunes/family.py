@@ -1,4 +1,4 @@
-"""One melody of a design: a key, a form and a rhythm, and in those a tune for every cell, matched to the rest."""
+"""One melody of a design: a key, a form and a rhythm, and in those a matched tune for every cell."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -97,7 +97,7 @@ def _draw_key(span: tuple[int, int], rng: np.random.Generator) -> Key:
 def _with_rhythm_of(
     bits: float, frame: Frame, plan: Plan, listener: Listener, rng: np.random.Generator
 ) -> Frame:
-    """The frame with a rhythm of about that surprisal, and of those the nearest to its own number of notes."""
+    """The frame with a rhythm of about that surprisal, and about as many notes as its own."""
     pitches = fill(frame, Order(), listener, rng, attempts=1).versions[0].melody.pitches
 
     def cost(candidate: Frame) -> float:

@@ -1,4 +1,4 @@
-"""The form of a tune: ideas of two bars, which of them come again, how they end, and the chords they imply."""
+"""The form of a tune: ideas of two bars, which come again, how they end, and the chords they imply."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -31,7 +31,7 @@ class Ending(Enum):
 
 @dataclass(frozen=True)
 class Unit:
-    """One statement of an ``idea``. It begins with the pickup to ``first_bar``, and has a chord for each bar."""
+    """One statement of an ``idea``. It begins with the pickup to ``first_bar``, and has a chord a bar."""
 
     idea: int
     first_bar: int

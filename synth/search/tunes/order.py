@@ -81,7 +81,7 @@ def by_bar(bits: Floats, rhythm: Rhythm) -> Floats:
 
 @dataclass(frozen=True)
 class Order:
-    """One cell of a design. ``curve`` is spread evenly over the bars, and moved to a mean of ``surprisal``."""
+    """One cell of a design. ``curve`` is spread over the bars, and moved to a mean of ``surprisal``."""
 
     surprisal: float | None = None
     entropy: float | None = None

@@ -130,7 +130,7 @@ def even_rhythm(bars: int, metre: Metre) -> Rhythm:
 
 
 class _Drummer:
-    """Draws the rhythm of one tune. ``oddness`` above 1 evens out the figures' chances; below, it sharpens them."""
+    """Draws one tune's rhythm. ``oddness`` evens out the figures' chances, or below 1 sharpens them."""
 
     def __init__(self, metre: Metre, oddness: float, rng: np.random.Generator) -> None:
         self._metre, self._rng = metre, rng
@@ -158,7 +158,7 @@ class _Drummer:
         return [0.0, *(onset - start for onset in self.bar() if onset > start)] if self._metre.pickup else []
 
     def unit(self, bars: Sequence[list[float]], ending: Ending) -> Floats:
-        """Rows of onset and length. The last bar stops at a long note, and leaves room for the next pickup."""
+        """Rows of onset and length. The last bar stops at a long note, with room for the next pickup."""
         metre, starts = self._metre, beats(self._metre)
         beat, room = metre.bar - starts[-1], metre.bar - metre.pickup
         if ending is Ending.BREATH:

@@ -13,7 +13,7 @@ from synth.melody.key import Key
 from synth.search.tunes.form import DOMINANT, SUBDOMINANT, TONIC, Ending, Unit
 from synth.search.tunes.rhythm import Rhythm, beats, strong_beats
 
-#: Outweighs any preference and any target. It is finite, so that an opening cannot leave the search no way on.
+#: Outweighs any preference and any target. It is finite, so that the search always has a way on.
 FORBIDDEN = -1e6
 
 #: The most times that a pitch sounds in a row, and the largest share of notes that repeat the one before.
@@ -46,6 +46,7 @@ _USUAL_LEAP = np.log(
     [0.2, 0.16, 0.17, 0.06, 0.04, 0.04, 0.002, 0.012, 0.005, 0.005, 0.002, 1e-3, 0.003, 1e-3]
 )
 _OFF_CHORD, _LEAP_OFF_CHORD, _HASTY_LEAP, _UNTURNED_LEAP = -1.2, -0.6, -1.0, -1.5
+_MODAL_TONIC = 0.7
 _OUT_OF_REGISTER, _UNRESOLVED, _ECHO, _SEQUENCE, _TOO_PLAIN = -0.7, -2.5, 1.6, 0.7, -2.0
 
 
@@ -124,6 +125,10 @@ class Style:
         outside = np.maximum(home - 5 - self.pitches, 0) + np.maximum(self.pitches - home - 12, 0)
         places = _OFF_CHORD * accents[:, None] * ~in_chord + _OUT_OF_REGISTER * outside
         places[0] += (_FIRST_UPBEAT if rhythm.metre.pickup else _FIRST_NOTE)[self._degrees]
+        if self._key.mode not in ("major", "minor"):
+            # A listener takes a church mode for the major of the same notes, unless it dwells on its tonic.
+            places += _MODAL_TONIC * accents[:, None] * (self._degrees == 0)
+            places[np.argmax(rhythm.places >= 0)] += 3 * _MODAL_TONIC * (self._degrees == 0)
         for note, ending in endings.items():
             if ending is Ending.HALF:
                 places[note] += _HALF_CLOSE[self._degrees]

@@ -18,7 +18,7 @@ from synth.expectation.listener import ModelLike, listener_for
 from synth.files import PathLike, check_folder, check_free, check_not_input
 from synth.jsonio import plain
 from synth.melody import Melody
-from synth.melody.corpus import load_melodies
+from synth.melody.corpus import load_melodies, load_melody
 from synth.options import Force, Jobs, Option, Part, Seed, gathered, public
 from synth.parallel import attempt, divide, map_jobs
 from synth.search.recipe import MAX_NOTES
@@ -30,7 +30,7 @@ from synth.stimuli.compose.folder import MANIFEST, REPORT, files_of, write_index
 from synth.stimuli.compose.request import COMPASS, MAX_TUNES, Request
 from synth.stimuli.compose.tune import FACTORS, Tune, read_tune
 from synth.stimuli.compose.tunes import Tunes
-from synth.stimuli.originals import as_melody, is_name, written_out
+from synth.stimuli.originals import is_name, written_out
 
 log = logging.getLogger(__name__)
 
@@ -110,8 +110,8 @@ def _report_misses(tunes: Tunes) -> None:
                 for name, pair in extremes.items()
             ]
             log.warning(
-                f"{condition}: was not reached in {len(missed)} of {len(cell)} tune(s), such as {missed[0].name}; "
-                f"the nearest found: {', '.join(found)} bits"
+                f"{condition}: was not reached in {len(missed)} of {len(cell)} tune(s), "
+                f"such as {missed[0].name}; the nearest found: {', '.join(found)} bits"
             )
 
 
@@ -176,7 +176,7 @@ def compose(
     if isinstance(rhythm, str) and rhythm.strip().lower() == "even":
         settings["rhythm"] = rhythm = "even"
     elif rhythm is not None:
-        given, rhythm = rhythm, as_melody(rhythm, part)
+        given, rhythm = rhythm, load_melody(rhythm, part=part)
         settings["rhythm"] = _as_setting(given, [rhythm])
     openings: Sequence[Melody | None] = [None]
     failures: list[SynthError] = []

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from synth.arrays import Floats
 from synth.errors import SynthError, check_range
 from synth.melody import Melody
 from synth.melody.inputs import MelodyLike
@@ -33,6 +34,8 @@ COMPASS = (21, 108)
 CURVES = {"rise": (-0.8, 0.8), "fall": (0.8, -0.8), "arch": (-0.6, 0.9, -0.9), "valley": (0.8, -0.8, 0.8)}
 _CURVE_MEAN = 2.6
 _NARROWEST_RANGE = 7
+#: Written times are whole numbers of these parts of a quarter note.
+_TICKS = 48
 
 Bits = str | float | Sequence[float] | None
 _LIST = "BITS[,BITS...]"
@@ -98,18 +101,24 @@ def _levels(name: str, given: Any) -> tuple[float, ...]:
     return levels
 
 
-def written_rhythm(melody: Melody, metre: Metre | None, pickup: float | None) -> Rhythm:
-    """The melody's rhythm in quarter notes. Played times are rounded to note values."""
+def _gaps_and_lengths(melody: Melody) -> tuple[Floats, Floats]:
+    """In quarter notes: as written if they are, and otherwise rounded to note values."""
+    if melody.tempo:
+        ticks = melody.tempo.quarters([melody.onsets, melody.offsets]) * _TICKS
+        onsets, ends = np.rint(ticks)
+        if abs(ticks[0] - onsets).max() < 0.05:
+            return np.diff(onsets) / _TICKS, (ends - onsets) / _TICKS
     from synth.ppm.quantise import QUARTER, quantise
     from synth.ppm.viewpoints import BIOI, DUR
 
+    notes = quantise(melody) / QUARTER
+    return notes[1:, BIOI], notes[:, DUR]
+
+
+def written_rhythm(melody: Melody, metre: Metre | None, pickup: float | None) -> Rhythm:
+    """The melody's rhythm, in its own metre and with its own pickup unless others are given."""
     melody = melody.from_zero()
-    if melody.tempo and np.allclose(*(_on_grid := _grid(melody)), atol=1e-2):
-        onsets, ends = _on_grid[1] / _TICKS, np.rint(melody.tempo.quarters(melody.offsets) * _TICKS) / _TICKS
-        gaps, lengths = np.diff(onsets), ends - onsets
-    else:
-        notes = quantise(melody) / QUARTER
-        gaps, lengths = notes[1:, BIOI], notes[:, DUR]
+    gaps, lengths = _gaps_and_lengths(melody)
     # A note that is released a little early is written at its full length.
     lengths[:-1] = np.where(lengths[:-1] > 0.76 * gaps, gaps, lengths[:-1])
     bars = metre or melody.metre or Metre(4, 4)
@@ -119,15 +128,6 @@ def written_rhythm(melody: Melody, metre: Metre | None, pickup: float | None) ->
     return Rhythm(
         np.append(0, np.cumsum(gaps)), lengths.clip(1 / _TICKS), replace(bars, pickup=pickup % bars.bar)
     )
-
-
-_TICKS = 48
-
-
-def _grid(melody: Melody) -> tuple[Any, Any]:
-    assert melody.tempo
-    ticks = melody.tempo.quarters(melody.onsets) * _TICKS
-    return ticks, np.rint(ticks)
 
 
 @dataclass(frozen=True)

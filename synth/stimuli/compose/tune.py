@@ -130,7 +130,7 @@ class Tune(Result):
             pitches = melody.pitches.copy()
             pitches[self.probe_note - 1] = self.standard_pitch
             standard = render_melody(replace(melody, pitches=pitches), **playing)
-        power = gated_power(weighted_power(standard.samples, standard.rate), standard.rate)
+        power = gated_power(weighted_power(standard.samples[:, 0], standard.rate), standard.rate)
         samples = sound.samples * np.sqrt(power_at(LOUDNESS_LUFS) / power)
         check_headroom(abs(samples).max(), melody, voice_of(playing["instrument"], playing["soundfont"]))
         return Sound(samples, sound.rate)
