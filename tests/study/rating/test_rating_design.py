@@ -45,6 +45,12 @@ def test_the_default_is_a_latin_square_with_practice_and_catch_trials(tmp_path):
         assert own["catch"].sum() == 3 and not (own["catch"] & own["catch"].shift(fill_value=False)).any()
 
 
+def test_a_small_set_keeps_its_trials_and_evens_out_over_listeners(tmp_path):
+    rated = planned(made(tmp_path, crossed_set(tmp_path / "set", 8, **CELLS)), 4)[1]
+    assert set(rated.groupby("listener").size()) == set(rated.groupby([*CELLS]).size()) == {7}
+    assert set(rated.groupby(["listener", *CELLS]).size()) == {1, 2}
+
+
 def test_a_factor_between_listeners(tmp_path):
     stimuli = crossed_set(tmp_path / "set", 9, **CELLS)
     folder = made(tmp_path, stimuli, within=["target_surprisal"], between=["target_entropy"])

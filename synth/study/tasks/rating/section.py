@@ -107,7 +107,9 @@ def new_section(stimuli: Sequence[Stimulus], practice_files: list[str], texts: M
     # Practice takes melodies from a listener, so a small set gets less.
     spare = 0 if practice_files else min(max(available - max(cells, 3), 0), 2 if available >= 12 else 1)
     melodies = min(available - spare, max(MELODIES_PER_LISTENER, cells))
-    melodies -= melodies % cells if melodies > cells else 0
+    # Cells that differ by one trial even out over listeners, so equal ones are not worth many trials.
+    if (extra := melodies % cells) <= melodies / 4:
+        melodies -= extra
     catch_trials = 3 if melodies >= 12 else 1
     values = {
         "within": within,
