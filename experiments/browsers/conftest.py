@@ -62,7 +62,8 @@ def chromium():
 def firefox():
     options = webdriver.FirefoxOptions()
     options.binary_location = program("firefox-esr", "firefox")
-    # As for any visitor, audio is locked until they click.
+    # As for any visitor, audio is locked until they click, and a file may not read another.
+    options.set_preference("security.fileuri.strict_origin_policy", True)
     options.set_preference("media.autoplay.default", 1)
     options.set_preference("dom.w3c_touch_events.enabled", 1)
     return webdriver.Firefox(options, webdriver.FirefoxService(program("geckodriver")))

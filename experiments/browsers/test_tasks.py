@@ -193,7 +193,8 @@ def test_two_tabs(person, tmp_path):
         begin_illusion(person, link)
         person.click("Start")
         person.sees("Move the slider")
-        driver.switch_to.new_window("tab")
+        # WebKitGTK's driver hangs in a second tab of one window.
+        driver.switch_to.new_window("window" if isinstance(driver, WebKitGTK) else "tab")
         driver.get(link)
         person.go_past("Instructions")
         rate(1, 0.3)
