@@ -1,7 +1,8 @@
 """The exceptions that synth raises on purpose."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -22,6 +23,20 @@ class BatchError(SynthError):
 
     def __str__(self) -> str:
         return "\n".join(str(failure) for failure in self.failures)
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Begin any error of this block with ``source``."""
+    try:
+        yield
+    except SynthError as error:
+        raise SynthError(f"{source}: {error}") from error
+
+
+def likewise(count: int) -> str:
+    """The end of a notice about the first of ``count`` inputs."""
+    return f" (likewise for {count - 1} more)" if count > 1 else ""
 
 
 def check_range(name: str, value: float, low: float, high: float = math.inf) -> None:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from synth.arrays import Floats
+from synth.moments import mean
 
 ALPHA = 0.05
 
@@ -39,11 +40,6 @@ def estimate(value: float, se: float = math.nan, df: float = math.nan, *, null: 
     return Estimate(
         *map(float, (value, se, value - half, value + half, t, df, 2 * special.stdtr(df, -abs(t))))
     )
-
-
-def mean(values: Floats) -> float:
-    """The mean, or NaN of nothing."""
-    return float(values.mean()) if len(values) else math.nan
 
 
 def _standard_error(values: Floats) -> float:

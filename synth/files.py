@@ -53,6 +53,11 @@ def files_in(folder: PathLike, suffixes: Collection[str]) -> list[Path]:
     return sorted(sorted(found), key=natural_order)
 
 
+def unreadable(path: PathLike, error: OSError) -> SynthError:
+    """The refusal of a user's file that the system cannot open."""
+    return SynthError(f"{path}: cannot be read ({error.strerror}); check the path")
+
+
 def read_bytes(path: PathLike, *, limit: int) -> bytes:
     """The contents of a user's file, which must be neither empty nor larger than ``limit`` bytes."""
     try:
@@ -60,7 +65,7 @@ def read_bytes(path: PathLike, *, limit: int) -> bytes:
             size = os.fstat(file.fileno()).st_size  # That of a pipe is 0.
             data = file.read(size or limit + 1) if size <= limit else None
     except OSError as error:
-        raise SynthError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+        raise unreadable(path, error) from error
     if data is None or len(data) > limit:
         raise SynthError(f"{path}: is larger than the limit of {limit / 1e6:g} MB; split it")
     if not data:

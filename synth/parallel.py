@@ -15,7 +15,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from synth.errors import BatchError, SynthError, check_range
+from synth.errors import SynthError, check_range
 from synth.options import Option, public
 
 Item = TypeVar("Item")
@@ -212,13 +212,6 @@ def divide(outcomes: Iterable[Result | SynthError]) -> tuple[list[Result], list[
         [outcome for outcome in outcomes if not isinstance(outcome, SynthError)],
         [outcome for outcome in outcomes if isinstance(outcome, SynthError)],
     )
-
-
-def conclude(results: list[Result], failures: Sequence[SynthError]) -> list[Result]:
-    """End a batch whose outputs are written: return its results, or raise them with its failures."""
-    if failures:
-        raise BatchError(failures, results)
-    return results
 
 
 @public

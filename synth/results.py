@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self, SupportsIndex, TypeVar, overload
 
-from synth.errors import BatchError, SynthError, check_choice
-from synth.files import FIGURE_SUFFIXES, PathLike
+from synth.errors import BatchError, SynthError
+from synth.files import FIGURE_SUFFIXES, PathLike, check_output
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,7 +59,7 @@ class Result:
 
     def save(self, path: PathLike, *, force: bool = False) -> Path:
         """Write the result in the format of the file's extension. ``force`` replaces a file that exists."""
-        check_choice(f"{path}: the extension", Path(path).suffix.lower(), self.SUFFIXES)
+        check_output(path, self.SUFFIXES, force=force)
         self.write(Path(path), force)
         return Path(path)
 

@@ -14,7 +14,7 @@ import soundfile
 from synth.arrays import Floats
 from synth.audio.framing import is_beyond_libsndfile, is_whole
 from synth.errors import SynthError
-from synth.files import PathLike
+from synth.files import PathLike, unreadable
 
 #: What counts as a recording.
 SUFFIXES = {
@@ -127,7 +127,7 @@ def decoding(path: PathLike) -> Iterator[Decoder]:
         with closing(opener()) as stream:
             yield Decoder(path, stream, frames)
     except OSError as error:
-        raise SynthError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+        raise unreadable(path, error) from error
     except (EOFError, soundfile.LibsndfileError) as error:
         if Path(path).suffix.lower() not in SUFFIXES:
             raise SynthError(

@@ -9,7 +9,7 @@ import numpy as np
 from synth.audio.decoder import SUFFIXES
 from synth.audio.objects import is_foreign_sound, samples_and_rate
 from synth.audio.sound import NamedSound, Recording, Sound, check_writable, read_frames
-from synth.errors import SynthError
+from synth.errors import SynthError, naming
 from synth.files import PathLike
 from synth.inputs import Input, Kind, one_input
 from synth.melody.inputs import SUFFIXES as MELODY_SUFFIXES
@@ -46,10 +46,8 @@ def recording_of(given: Input) -> Recording:
                 f"{given.name}: is not a recording; give a sound file, or make one with `synth render`"
             )
         return given.source
-    try:
+    with naming(given.name):
         sound = given.source if isinstance(given.source, Sound) else Sound(*samples_and_rate(given.source))
-    except SynthError as error:
-        raise SynthError(f"{given.name}: {error}") from error
     if not np.isfinite(sound.samples).all():
         raise SynthError(f"{given.name}: has a NaN or infinite sample; remove it")
     return NamedSound(sound.samples, sound.rate, given.name)

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from synth.errors import SynthError, check_range
-from synth.files import PathLike, shipped
+from synth.files import PathLike, shipped, unreadable
 
 #: The instruments that play without FluidSynth, and their programs.
 SHIPPED = {"violin": 40, "clarinet": 71, "piano": 0}
@@ -92,5 +92,5 @@ def voice_of(instrument: str | int, soundfont: PathLike | None = None) -> Voice:
     try:
         status = Path(soundfont).stat()
     except OSError as error:
-        raise SynthError(f"{soundfont}: cannot be read ({error.strerror}); check the path") from error
+        raise unreadable(soundfont, error) from error
     return Voice(program, Path(soundfont).absolute(), (status.st_size, status.st_mtime_ns))

@@ -11,7 +11,7 @@ from synth.audio import fluid
 from synth.audio.instruments import Voice, voice_of
 from synth.audio.notes import Note, finished_note, require_fluidsynth
 from synth.audio.sound import MAX_SAMPLES, Sound
-from synth.errors import SynthError, check_range
+from synth.errors import SynthError, check_range, naming
 from synth.files import PathLike
 from synth.melody.corpus import load_melody
 from synth.melody.inputs import OneMelody
@@ -91,10 +91,8 @@ def placed_notes(melody: Melody, voice: Voice, rate: int) -> Iterator[tuple[slic
     for pitch, start, stop in zip(melody.pitches.tolist(), starts, stops, strict=True):
         places.setdefault((pitch, stop - start), []).append(slice(start, stop))
     for (pitch, frames), spans in places.items():
-        try:
+        with naming(_name(melody)):
             note = finished_note(voice, pitch, frames, rate)
-        except SynthError as error:
-            raise SynthError(f"{_name(melody)}: {error}") from error
         for span in spans:
             yield span, note
 

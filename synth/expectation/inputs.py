@@ -5,7 +5,6 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
@@ -18,7 +17,7 @@ from synth.arrays import Floats
 from synth.audio.inputs import RECORDINGS, recording_of
 from synth.audio.sound import Recording
 from synth.drex.model import as_table
-from synth.errors import BatchError, SynthError
+from synth.errors import BatchError, SynthError, likewise, naming
 from synth.files import TEXT_SUFFIXES
 from synth.inputs import Entry, Input, Kind, gather, map_inputs, only_inputs
 from synth.melody import NOTES_PER_SECOND, Melody
@@ -53,15 +52,6 @@ MELODY_FEATURES: dict[str, tuple[Callable[[Melody], Floats], str]] = {
     "ioi": (lambda melody: np.diff(melody.onsets, prepend=np.nan), "lognormal"),
     "duration": (lambda melody: melody.durations, "lognormal"),
 }
-
-
-@contextmanager
-def naming(source: str) -> Iterator[None]:
-    """Begin any error of this block with ``source``."""
-    try:
-        yield
-    except SynthError as error:
-        raise SynthError(f"{source}: {error}") from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,10 +150,9 @@ class Reader:
         read = read_melodies(with_tables, part=self.part, jobs=self.jobs)
         untimed = [given.name for given in only_inputs(read, MELODIES) if not given.source.timed]
         if untimed and self.notes_per_second is None:
-            others = f" (likewise for {len(untimed) - 1} more)" if len(untimed) > 1 else ""
             log.info(
                 f"{untimed[0]}: has no rhythm, so its onsets are at {NOTES_PER_SECOND:g} notes a second; "
-                f"`notes_per_second` sets another rate{others}"
+                f"`notes_per_second` sets another rate{likewise(len(untimed))}"
             )
         recordings = only_inputs(read, RECORDINGS)
         voices = map_inputs(self._voices, recordings, jobs=self.jobs, label="Transcribing")

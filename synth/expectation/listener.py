@@ -16,8 +16,8 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from synth.arrays import Floats, Ints
-from synth.errors import SynthError, check_choice
-from synth.expectation.inputs import Batch, Series, naming
+from synth.errors import SynthError, check_choice, naming
+from synth.expectation.inputs import Batch, Series
 from synth.expectation.report import Prediction, SurprisalReport
 from synth.melody import Melody
 from synth.options import Option

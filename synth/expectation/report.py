@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from synth.arrays import Floats
-from synth.errors import SynthError, check_choice
-from synth.expectation.inputs import Batch, Series, naming
+from synth.errors import SynthError, naming
+from synth.expectation.inputs import Batch, Series
 from synth.expectation.regressors import Regressors, regressors_of, write_regressors
-from synth.files import PathLike, write_bytes
+from synth.files import PathLike, check_output, write_bytes
 from synth.results import Result, Results
 from synth.tables import write_numbers
 
@@ -235,7 +235,7 @@ class SurprisalReports(Results[SurprisalReport]):
 
     def save_regressors(self, path: PathLike, *, force: bool = False) -> Path:
         """Write every report's regressors to one .csv, .npz or .mat file, the last in the CND format."""
-        check_choice(f"{path}: the extension", Path(path).suffix.lower(), (".csv", ".npz", ".mat"))
+        check_output(path, (".csv", ".npz", ".mat"), force=force)
         trials = [report.regressors for report in self if report.regressors]
         if not self or len(trials) < len(self):
             raise SynthError("these reports have no regressors; make them with `regressors`")

@@ -18,7 +18,7 @@ from synth.expectation.inputs import Batch, Reader, Series, entries_of, is_numbe
 from synth.expectation.listener import DEFAULT_MODEL, ModelChoice, listener_for
 from synth.expectation.ppm import options as ppm
 from synth.expectation.report import FORMATS, SurprisalReports
-from synth.files import PathLike, check_free, check_not_input
+from synth.files import FIGURE_SUFFIXES, PathLike, check_free, check_not_input, check_output
 from synth.inputs import only_inputs
 from synth.melody.corpus import Corpus, load_melody
 from synth.melody.inputs import MELODIES
@@ -121,10 +121,8 @@ def _figure_paths(plot: PathLike, count: int) -> list[Path]:
 
 
 def _check_figures(plot: PathLike, inputs: Sequence[Series], force: bool) -> None:
-    from synth.plots.figure import check_figure_path
-
     for series, path in zip(inputs, _figure_paths(plot, len(inputs)), strict=True):
-        check_figure_path(path, force=force)
+        check_output(path, FIGURE_SUFFIXES, force=force)
         check_range(f"{series.source}: the features to plot", len(series.features), 1, _MAX_PLOTTED_FEATURES)
 
 

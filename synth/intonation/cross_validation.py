@@ -10,7 +10,7 @@ import pandas as pd
 
 from synth.arrays import Floats, Ints
 from synth.errors import BatchError
-from synth.estimates import correlation, mean
+from synth.estimates import correlation
 from synth.intonation.analysis import Judgements
 from synth.intonation.distances import PAPER_FEATURES
 from synth.intonation.inputs import contour_entry, read_contours
@@ -21,6 +21,7 @@ from synth.intonation.stimuli import is_cubic_text
 from synth.learn.folds import splits
 from synth.learn.predictors import Predictor
 from synth.learn.regressors import fit_regressor
+from synth.moments import mean
 from synth.parallel import map_jobs, one_thread, report_progress
 
 METHODS = ("alignment", "interactions", "network")

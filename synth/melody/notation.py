@@ -47,7 +47,7 @@ class Staff:
 
 def signature(sharps: int) -> dict[str, int]:
     """The semitones by which a key signature alters each letter. Flats count as negative sharps."""
-    return {letter: (sharps - n + 6) // 7 for n, letter in enumerate("FCGDAEB")}
+    return {letter: Key(sharps).sign_on(letter) for letter in "FCGDAEB"}
 
 
 def transposed(key: Key | None, semitones: float) -> Key | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from synth.errors import SynthError
+from synth.errors import SynthError, naming
 from synth.melody.inputs import library_of
 from synth.melody.melody import Melody
 from synth.melody.read import Reading, check_single_line, read_line
@@ -34,10 +34,8 @@ def read_object(thing: Any, name: str, part: int | str | None) -> Reading:
     notes = thing.replace(",", " ").split() if isinstance(thing, str) else thing
     if np.asarray(notes).dtype.kind == "f" and np.abs(notes).mean() < 1:
         raise SynthError(f"{name}: its numbers are too low for MIDI pitches; give a sound as (samples, rate)")
-    try:
+    with naming(name):
         return Reading(Melody.isochronous([parse_pitch(str(note)) for note in notes], source=name))
-    except SynthError as error:
-        raise SynthError(f"{name}: {error}") from error
 
 
 def _through_a_file(thing: Any, name: str, part: int | str | None) -> Reading:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
-from synth.errors import SynthError
+from synth.errors import SynthError, likewise
 from synth.files import TEXT_SUFFIXES, PathLike
 from synth.melody import abc
 from synth.melody.inputs import ABC_SUFFIX, READERS, SUFFIXES
@@ -14,7 +14,7 @@ from synth.melody.melody import Melody
 from synth.melody.parts import Part, choose_part, list_parts, top_line
 from synth.melody.text import read_text_melody
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -81,5 +81,4 @@ def read_line(path: PathLike, part: int | str | None = None, tune: int | None = 
 def announce(readings: Sequence[Reading]) -> None:
     """Say once which of ``readings`` were reduced to their top line."""
     if reduced := [reading for reading in readings if reading.notice]:
-        others = f" (likewise for {len(reduced) - 1} more)" if len(reduced) > 1 else ""
-        logger.info(f"{reduced[0].melody.source}: {reduced[0].notice}{others}")
+        log.info(f"{reduced[0].melody.source}: {reduced[0].notice}{likewise(len(reduced))}")

@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.text import Text
 
-from synth.errors import check_choice
-from synth.files import FIGURE_SUFFIXES, PathLike, check_free, write_bytes
+from synth.files import FIGURE_SUFFIXES, PathLike, check_output, write_bytes
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
@@ -57,12 +56,6 @@ def mark_simulated(figure: Figure) -> None:
     figure.text(0.5, 0.5, "SIMULATED", ha="center", va="center", fontsize=48, color="#B00020", alpha=0.1)
 
 
-def check_figure_path(path: PathLike, *, force: bool) -> None:
-    """Refuse a name that :func:`save_figure` would refuse, before the work is done."""
-    check_choice(f"{path}: a figure's extension", Path(path).suffix.lower(), FIGURE_SUFFIXES)
-    check_free(path, force=force)
-
-
 def figure_bytes(figure: Figure, suffix: str = ".png", *, trimmed: bool = False) -> bytes:
     """The figure as the contents of a file. A letter that no installed font has is drawn as a box."""
     buffer, fonts = io.BytesIO(), sorted(_CJK_FONTS.intersection(get_font_names()))
@@ -77,5 +70,5 @@ def figure_bytes(figure: Figure, suffix: str = ".png", *, trimmed: bool = False)
 
 def save_figure(figure: Figure, path: PathLike, *, force: bool = False) -> Path:
     """Write the figure atomically, in the format of the file's extension."""
-    check_figure_path(path, force=force)
+    check_output(path, FIGURE_SUFFIXES, force=force)
     return write_bytes(path, figure_bytes(figure, Path(path).suffix.lower()), force=force)

@@ -10,7 +10,8 @@ from synth.jit import inner
 from synth.ppm.store import COUNT, END_MARK, EXCLUDED_COUNT, KINDS, LENGTH, NEXT, NONE, SHORTER, SYMBOL
 from synth.ppm.viewpoints import MASK, PER_FIRST, PER_PREVIOUS, PER_TONIC, SHIFT, START, UNDEFINED, Tables
 
-LONG_TERM, SHORT_TERM = 0, 1
+#: The place of the long-term store among the two of a viewpoint.
+LONG_TERM = 0
 UNBOUNDED = -1
 _VIEWPOINT_BIAS, _STORE_BIAS = 2, 7
 

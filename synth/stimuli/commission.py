@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from synth.arrays import Floats
-from synth.expectation.inputs import naming
+from synth.errors import naming
 from synth.melody import Melody
 from synth.search.codebook import Codebooks
 from synth.search.continuation import Continuation, continue_melody

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from synth.arrays import Floats, Ints
-from synth.errors import SynthError
-from synth.expectation.inputs import naming
+from synth.errors import SynthError, naming
 from synth.files import PathLike
 from synth.jsonio import plain
 from synth.melody import Melody

@@ -17,7 +17,7 @@ from synth.errors import SynthError
 from synth.tables.names import column_key, first_spellings, name_key
 from synth.tables.write import unguarded
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 #: Stands for the delimiter of a table with one column.
 NO_DELIMITER = "\x1f"
@@ -193,7 +193,7 @@ class Table:
             raise SynthError(f"{self.path}: has only times and row numbers; add a column of values")
         values = self.matrix(kept)
         if len(values) < self._line_count():
-            logger.warning(f"{self.path}: skipped its empty rows; write NaN where a value is missing")
+            log.warning(f"{self.path}: skipped its empty rows; write NaN where a value is missing")
         if not self.header and len(values) == 1:
             values = values.T
         names = [self.header[position] for position in kept] if self.header else [""] * values.shape[1]

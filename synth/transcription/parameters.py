@@ -3,8 +3,9 @@
 from dataclasses import asdict, dataclass, fields
 from typing import NamedTuple
 
-from synth.errors import SynthError, check_range
+from synth.errors import SynthError, check_range, naming
 from synth.files import PathLike
+from synth.formats import migrated
 from synth.jsonio import read_json
 
 #: What a file of parameters says about itself.
@@ -70,10 +71,7 @@ def read_parameters(path: PathLike) -> Settings:
         raise SynthError(
             f"{path}: holds no transcription parameters; make a file with synth transcribe --fit"
         )
-    if data.get("version") != VERSION:
-        raise SynthError(
-            f"{path}: has version {data.get('version')}, and synth reads {VERSION}; update synth"
-        )
+    data = migrated(path, data, data.get("version"))
     names = [field.name for field in fields(Parameters)]
     if unknown := sorted(data["parameters"].keys() - names):
         raise SynthError(f"{path}: there is no parameter {unknown[0]!r}; use {', '.join(names)}")
@@ -81,7 +79,5 @@ def read_parameters(path: PathLike) -> Settings:
     options = {name: used[name] for name in ("method", "split_steps") if name in used}
     if any(type(value) is not type(getattr(PLAIN, name)) for name, value in options.items()):
         raise SynthError(f"{path}: method must be a name, and split_steps true or false; fit it again")
-    try:
+    with naming(path):
         return PLAIN._replace(parameters=Parameters(**data["parameters"]), **options)
-    except SynthError as error:
-        raise SynthError(f"{path}: {error}") from error

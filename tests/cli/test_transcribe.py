@@ -110,7 +110,7 @@ def test_refusals(cli, arguments, cause):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"version": 2}, "update synth"),
+        ({"version": 2}, "upgrade synth"),
         ({"format": "other"}, "no transcription parameters"),
         ({"parameters": {"maxDip": 1}}, "'maxDip'"),
         ({"parameters": {"max_dip": "1"}}, "use a number"),

@@ -10,8 +10,8 @@ from typing import Any
 
 from synth.drex import Model, estimate_priors
 from synth.drex.priors import Priors, priors_from_others
-from synth.errors import BatchError, SynthError, check_choice
-from synth.expectation.inputs import Batch, Series, naming
+from synth.errors import BatchError, SynthError, check_choice, naming
+from synth.expectation.inputs import Batch, Series
 from synth.files import PathLike
 from synth.jsonio import read_json
 from synth.parallel import attempt, divide

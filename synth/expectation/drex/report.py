@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from synth.drex import Filter, Model, Result, run
-from synth.errors import SynthError
+from synth.errors import SynthError, naming
 from synth.expectation.drex.priors import TIMING_NOISE, Job
-from synth.expectation.inputs import Batch, naming
+from synth.expectation.inputs import Batch
 from synth.expectation.report import Prediction, SurprisalReport
 
 if TYPE_CHECKING:

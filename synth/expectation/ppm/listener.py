@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from synth.arrays import Floats, Ints
-from synth.errors import SynthError
-from synth.expectation.inputs import Batch, Series, naming
+from synth.errors import SynthError, naming
+from synth.expectation.inputs import Batch, Series
 from synth.expectation.listener import Hearing, Listener
 from synth.expectation.ppm import options as declared
 from synth.expectation.ppm.training import Training, check_alphabets

@@ -8,8 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from synth.arrays import Ints
-from synth.errors import SynthError, check_choice
-from synth.expectation.inputs import naming
+from synth.errors import SynthError, check_choice, naming
 from synth.files import PathLike
 from synth.jsonio import read_json
 from synth.options import Option

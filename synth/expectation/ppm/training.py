@@ -8,8 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from synth.arrays import Ints
-from synth.errors import SynthError
-from synth.expectation.inputs import naming
+from synth.errors import SynthError, naming
 from synth.melody import Melody
 from synth.ppm import Events, Model, Settings, alphabets_of
 from synth.ppm.copies import Copies

@@ -12,8 +12,7 @@ from synth.intonation.analysis.capability import (
     group_effect,
     identical_effect,
 )
-from synth.intonation.analysis.differences import Difference
-from synth.intonation.analysis.humans import HumanComparison, compare_with_humans
+from synth.intonation.analysis.differences import Difference, HumanComparison, compare_with_humans
 from synth.intonation.analysis.physical import DistanceAnalysis, distance_analysis
 
 __all__ = [

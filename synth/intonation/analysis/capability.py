@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from synth.arrays import Floats, Ints
+from synth.estimates import ALPHA
 from synth.intonation.analysis.answers import Judgements
 from synth.intonation.analysis.differences import Difference, difference
 from synth.seeds import stream
 
 #: A listener with fewer repeated pairs than this is too little known to be called inconsistent.
 MIN_REPEATED_PAIRS = 20
-ALPHA = 0.05
 _CHANCE_DRAWS = 25
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from synth.errors import SynthError
+from synth.errors import SynthError, likewise
 from synth.expectation.listener import Listener
 from synth.jsonio import dumps, read_json, write_json
 from synth.melody import Melody
@@ -38,7 +38,7 @@ def without_copies(melodies: Sequence[Melody], timing: Timing) -> list[Melody]:
         if first is not melody:
             copies.append(f"{melody.source}: has the same notes as {first.source}, and is left out")
     if copies:
-        log.warning(copies[0] + (f" (likewise for {len(copies) - 1} more)" if copies[1:] else ""))
+        log.warning(copies[0] + likewise(len(copies)))
     return list(firsts.values())
 
 
