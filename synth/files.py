@@ -76,11 +76,14 @@ def read_bytes(path: PathLike, *, limit: int) -> bytes:
 def check_free(*paths: PathLike | None, force: bool) -> None:
     """Refuse outputs that exist or cannot be made, so that a job fails before its work and not after it."""
     for path in (Path(path) for path in paths if path is not None):
-        if path.exists() and not path.is_file():
-            raise SynthError(
-                f"{path}: is a {'folder' if path.is_dir() else 'device'}; give the name of a file"
-            )
-        if path.exists() and not force:
+        try:
+            exists = path.exists()
+        except OSError as error:
+            raise SynthError(f"{path}: cannot be written ({error.strerror}); choose another name") from error
+        if exists and not path.is_file():
+            kind = "folder" if path.is_dir() else "device"
+            raise SynthError(f"{path}: is a {kind}; give the name of a file")
+        if exists and not force:
             raise SynthError(f"{path}: exists already; choose another name, or replace it with `force=True`")
         check_folder(path.parent)
 
@@ -94,7 +97,7 @@ def check_output(path: PathLike | None, suffixes: Collection[str], *, force: boo
 
 def check_folder(folder: PathLike) -> None:
     """Refuse a folder in which no file could be made. It need not exist yet."""
-    nearest = next(path for path in (Path(folder), *Path(folder).parents) if path.exists())
+    nearest = next(path for path in (Path(folder), *Path(folder).parents) if os.path.exists(path))  # noqa: PTH110
     if not nearest.is_dir():
         raise SynthError(f"{nearest}: is a file, so nothing can be written in it; choose another folder")
     if not os.access(nearest, os.W_OK | os.X_OK):

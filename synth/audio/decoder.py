@@ -18,21 +18,10 @@ from synth.files import PathLike, unreadable
 
 #: What counts as a recording.
 SUFFIXES = {
-    ".wav",
-    ".wave",
-    ".flac",
-    ".ogg",
-    ".oga",
-    ".opus",
-    ".mp3",
-    ".aif",
-    ".aiff",
-    ".aifc",
-    ".au",
-    ".caf",
+    *(".wav", ".wave", ".w64", ".rf64", ".flac", ".aif", ".aiff", ".aifc", ".au", ".caf", ".sph"),
+    *(".ogg", ".oga", ".opus", ".mp3", ".m4a", ".m4b", ".aac", ".weba", ".mka", ".wma", ".amr", ".3ga"),
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ogv", ".mts", ".m2ts", ".3gp"),
 }
-SUFFIXES |= {".w64", ".rf64", ".sph", ".m4a", ".m4b", ".aac", ".weba", ".mka", ".wma", ".amr", ".3gp", ".3ga"}
-SUFFIXES |= {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ogv", ".mts", ".m2ts"}
 
 _UNKNOWN_LENGTH = 2**63 - 1
 _MAX_HEADER_BYTES = 65536

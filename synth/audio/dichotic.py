@@ -24,7 +24,7 @@ def _ear(melody: Melody, voice: Voice, rate: int, onset: int, out: Floats) -> No
     measured = [gated_power(half, rate) for half in halves]
     if not all(measured):
         raise SynthError(
-            f"{melody.source or 'melody'}: is silent {'after' if measured[0] else 'before'} the onset at "
+            f"{melody.name}: is silent {'after' if measured[0] else 'before'} the onset at "
             f"{onset / rate:.2f} s, so the ears cannot be equally loud; move the onset"
         )
     before, after = (math.sqrt(power_at(LOUDNESS_LUFS) / value) for value in measured)

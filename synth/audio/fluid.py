@@ -29,7 +29,7 @@ HOW_TO_INSTALL = (
 
 _HOMEBREW = ("/opt/homebrew", "/usr/local")
 _LOG_LEVELS = range(5)
-_SEVENTH_ORDER = 7
+_ALL_CHANNELS, _SEVENTH_ORDER = -1, 7
 _SETTINGS = {"synth.reverb.active": 0, "synth.chorus.active": 0, "synth.lock-memory": 0}
 
 # FluidSynth's start-up and its store of samples are shared by the whole process.
@@ -87,13 +87,8 @@ def _synthesiser(font: Path, program: int) -> Iterator[Any]:
                     f"{font}: has no General MIDI program {program} (counting from 0); "
                     "choose another instrument or SoundFont"
                 )
-            _call(
-                library,
-                "fluid_synth_set_interp_method",
-                c_void_p(synth.synth),
-                c_int(-1),
-                c_int(_SEVENTH_ORDER),
-            )
+            interpolation = c_int(_ALL_CHANNELS), c_int(_SEVENTH_ORDER)
+            _call(library, "fluid_synth_set_interp_method", c_void_p(synth.synth), *interpolation)
             yield synth
         finally:
             synth.delete()

@@ -15,6 +15,8 @@ from synth.inputs import Input, Kind, one_input
 from synth.melody.inputs import SUFFIXES as MELODY_SUFFIXES
 from synth.options import Force, Option, public
 
+_LONGEST_S = 10**9
+
 #: A path, ``(samples, rate)``, a ``Sound``, or a Parselmouth ``Sound``, which is not imported here.
 SoundLike = Any
 
@@ -62,8 +64,8 @@ def as_recording(thing: SoundLike) -> Recording:
 def read_sound(
     path: OneSound,
     *,
-    start_s: Annotated[float, Option("Where to begin, in seconds.")] = 0.0,
-    duration_s: Annotated[float | None, Option("How many seconds to read. Default: all that follow.")] = None,
+    start_s: Annotated[float, Option("Where to begin, in seconds.", "S", 0, _LONGEST_S)] = 0.0,
+    duration_s: Annotated[float | None, Option("Seconds to read. Default: all.", "S", 0, _LONGEST_S)] = None,
 ) -> Sound:
     """A recording, or a stretch of it, with all its channels at its own rate.
 

@@ -35,9 +35,8 @@ def _opened(path: Path) -> Iterator[InputContainer]:
         with av.open(f"file:{path}", container_options=_OPTIONS, metadata_errors="ignore") as container:
             if not container.streams.audio:
                 raise SynthError(f"{path}: has no sound track; check the file")
-            if container.format.name == "mpegts" and all(
-                path.stat().st_size % size for size in _TS_PACKET_BYTES
-            ):
+            has_whole_packets = any(path.stat().st_size % size == 0 for size in _TS_PACKET_BYTES)
+            if container.format.name == "mpegts" and not has_whole_packets:
                 raise EOFError
             if container.streams.audio[0].codec_context is None:
                 raise EOFError

@@ -33,7 +33,10 @@ def samples_and_rate(thing: Any) -> tuple[Floats, int]:
     if _is_parselmouths(thing):
         return thing.values.T, thing.sampling_frequency
     rate, given = _rate_and_samples(thing)
-    samples = np.asarray(given)
+    try:
+        samples = np.asarray(given)
+    except ValueError as error:
+        raise SynthError("its channels differ in length; pad or cut them to one") from error
     if samples.dtype.kind not in "fiu":
         raise SynthError("its samples are not real numbers; give them from -1 to 1")
     if samples.dtype.kind != "f" and abs(samples).max(initial=0) > 1:

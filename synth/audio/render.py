@@ -48,10 +48,6 @@ def check_playable(
     return voice
 
 
-def _name(melody: Melody) -> str:
-    return melody.source or "melody"
-
-
 def _ends(melody: Melody) -> Floats:
     """When each note stops: at its own end, or where the next begins."""
     return np.minimum(melody.offsets, np.append(melody.onsets[1:], np.inf))
@@ -80,7 +76,7 @@ def _fault(melody: Melody, rate: int, channels: int) -> str | None:
 def frames_for(melody: Melody, rate: int, channels: int = 1) -> int:
     """How many frames ``melody`` lasts. One that cannot be played in a file of ``channels`` is refused."""
     if fault := _fault(melody, rate, channels):
-        raise SynthError(f"{_name(melody)}: {fault}")
+        raise SynthError(f"{melody.name}: {fault}")
     return int(np.rint(melody.offsets[-1] * rate))
 
 
@@ -91,7 +87,7 @@ def placed_notes(melody: Melody, voice: Voice, rate: int) -> Iterator[tuple[slic
     for pitch, start, stop in zip(melody.pitches.tolist(), starts, stops, strict=True):
         places.setdefault((pitch, stop - start), []).append(slice(start, stop))
     for (pitch, frames), spans in places.items():
-        with naming(_name(melody)):
+        with naming(melody.name):
             note = finished_note(voice, pitch, frames, rate)
         for span in spans:
             yield span, note
@@ -101,7 +97,7 @@ def check_headroom(peak: float, melody: Melody, voice: Voice) -> None:
     """Refuse a sound that would clip. Turning it down would break the level that all files share."""
     if not peak < 1:
         raise SynthError(
-            f"{_name(melody)}: the {voice} is so percussive that it would clip at the common loudness; "
+            f"{melody.name}: the {voice} is so percussive that it would clip at the common loudness; "
             "play faster, or choose another instrument"
         )
 
@@ -122,10 +118,10 @@ def render_melody(
     <Sound: 0.43 s, 1 channel, 44100 Hz>
     """
     melody = melody if isinstance(melody, Melody) else load_melody(melody)
-    voice, rate = check_playable(instrument, soundfont, sample_rate), int(sample_rate)
-    samples, peak = np.zeros(frames_for(melody, rate)), 0.0
-    for span, note in placed_notes(melody, voice, rate):
+    voice = check_playable(instrument, soundfont, sample_rate)
+    samples, peak = np.zeros(frames_for(melody, sample_rate)), 0.0
+    for span, note in placed_notes(melody, voice, sample_rate):
         samples[span] = note.samples
         peak = max(peak, note.peak)
     check_headroom(peak, melody, voice)
-    return Sound(samples, rate)
+    return Sound(samples, sample_rate)

@@ -5,13 +5,14 @@ import itertools
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import soundfile
 
-from synth.arrays import Floats
+from synth.arrays import Floats, as_floats
 from synth.audio.decoder import Decoder, decoding
 from synth.errors import SynthError
 from synth.files import FIGURE_SUFFIXES, PathLike, write_bytes
@@ -40,8 +41,9 @@ class Sound(Result):
     rate: int
 
     def __post_init__(self) -> None:
-        samples = np.asarray(self.samples, dtype=np.float64)
-        if samples.ndim not in (1, 2) or not self.rate > 0 or self.rate % 1:
+        samples = as_floats("its samples", self.samples)
+        has_whole_rate = isinstance(self.rate, Real) and self.rate > 0 and self.rate % 1 == 0
+        if samples.ndim not in (1, 2) or not has_whole_rate:
             raise SynthError("a sound needs samples shaped frames by channels, and a whole rate above 0")
         object.__setattr__(self, "rate", int(self.rate))
         object.__setattr__(self, "samples", samples[:, None] if samples.ndim == 1 else samples)

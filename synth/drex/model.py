@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from synth.arrays import Floats
+from synth.arrays import Floats, as_floats
 from synth.drex import gaussian, mixture, poisson
 from synth.drex.layout import FEATURE, FIRST_STATISTIC, GAUSSIAN, MIXTURE, POISSON, Features
 from synth.errors import SynthError, check_choice, check_range
@@ -26,8 +26,8 @@ _PER_FEATURE = ("distribution", "D", "noise", "min_variance")
 
 def _number(name: str, value: Any, low: float, high: float, *, whole: bool = False) -> float:
     if not isinstance(value, Real) or (whole and not float(value).is_integer()):
-        raise SynthError(f"{name} cannot be {value!r}: use a {'whole ' if whole else ''}number")
-    check_range(name, value, low, high)  # type: ignore[arg-type]
+        raise SynthError(f"`{name}` cannot be {value!r}: use a {'whole ' if whole else ''}number")
+    check_range(f"`{name}`", value, low, high)  # type: ignore[arg-type]
     return float(value)
 
 
@@ -100,10 +100,10 @@ class Model:
             given = value if isinstance(value, tuple) else (value,)
             if len(given) not in (1, width):
                 raise SynthError(
-                    f"{name} has {len(given)} values for {width} feature(s): give one, or one each"
+                    f"`{name}` has {len(given)} values for {width} feature(s): give one, or one each"
                 )
             if not all(isinstance(item, str | Real | None) for item in given):
-                raise SynthError(f"{name} cannot be {value!r}: give one value, or a flat list")
+                raise SynthError(f"`{name}` cannot be {value!r}: give one value, or a flat list")
             lists.append(given * (width // len(given)))
         return _layout(tuple(zip(*lists, strict=True)), self.fill, int(self.max_components), self.beta)
 
@@ -141,10 +141,7 @@ class Layout:
 
 def as_table(values: ArrayLike) -> Floats:
     """A fresh time × feature array of ``values``."""
-    try:
-        table = np.array(values, dtype=np.float64, order="C", ndmin=1)
-    except (TypeError, ValueError) as error:
-        raise SynthError(f"the input must be numbers, as time or time × feature ({error})") from error
+    table = np.array(as_floats("the input", values), order="C", ndmin=1)
     if table.ndim > 2 or 0 in table.shape[1:]:
         raise SynthError(f"the input has the shape {table.shape}: give time, or time × feature")
     return table if table.ndim == 2 else table[:, None]
@@ -156,10 +153,10 @@ def _layout(
 ) -> Layout:
     records, start = [], FIRST_STATISTIC
     for distribution, D, noise, min_variance in options:
-        check_choice("distribution", distribution, KINDS)
+        check_choice("`distribution`", distribution, KINDS)
         kind = KINDS[distribution]
         if kind == MIXTURE and D not in (None, 1):
-            raise SynthError(f"D cannot be {D} for a Gaussian mixture: use 1")
+            raise SynthError(f"`D` cannot be {D} for a Gaussian mixture: use 1")
         if kind == POISSON and noise:
             raise SynthError("the Poisson distribution has no observation noise: leave it at 0")
         D = (1 if kind == MIXTURE else 2) if D is None else D

@@ -24,10 +24,8 @@ class GaussianPrior:
 
     def pack(self, feature: Feature, own: Floats) -> None:
         D = feature["D"]
-        mean, scatter = (
-            _values(self, "mean", (D,), positive=False),
-            _values(self, "scatter", (D, D), positive=False),
-        )
+        mean = _values(self, "mean", (D,), positive=False)
+        scatter = _values(self, "scatter", (D, D), positive=False)
         moments.pack_gaussian(mean, scatter, float(_values(self, "count", ())), own)
         if not (np.allclose(scatter, scatter.T) and (own[gaussian.MEAN + D :][:D] > 0).all()):
             raise SynthError("the prior's scatter must be symmetric and positive definite")

@@ -99,11 +99,11 @@ def run(
     layout = model.layout(width)
     modelled = layout.prepare(table)
     if isinstance(model.hazard, tuple) and len(model.hazard) != steps:
-        raise SynthError(f"hazard has {len(model.hazard)} values for {steps} steps: give one, or one each")
+        raise SynthError(f"`hazard` has {len(model.hazard)} values for {steps} steps: give one, or one each")
     if not steps:
         raise SynthError("the input has no values")
-    if priors is not None and len(priors) != width:
-        raise SynthError(f"there are {len(priors)} prior(s) for {width} feature(s): give one for each")
+    if priors is not None and not (isinstance(priors, Sequence) and len(priors) == width):
+        raise SynthError(f"`priors` must be a list of {width} prior(s), one for each feature")
     if points is not None and len(points) != width:
         raise SynthError(
             f"there are {len(points)} list(s) of points for {width} feature(s): give one for each"
@@ -111,7 +111,7 @@ def run(
     contexts = min(steps + 1, int(model.memory or steps + 1))
     if beliefs and (steps + 1) * contexts > MAX_MATRIX_CELLS:
         raise SynthError(
-            f"the belief matrix would have over {MAX_MATRIX_CELLS:,} cells: set a smaller memory"
+            f"the belief matrix would have over {MAX_MATRIX_CELLS:,} cells: set a smaller `memory`"
         )
     if prior_length is not None:
         check_range("the prior's length", prior_length, 2, steps if priors is None else 0)
@@ -126,9 +126,8 @@ def run(
             "square of the length. With a memory (such as `memory=500`) it grows only with the length."
         )
     chunk = 1 if entropy or grids or beliefs else max(int(_CHUNK_SECONDS / cost), 1)
-    outputs = {field.name: np.empty(steps) for field in fields(Steps)} | {
-        "surprisal": np.empty((steps, width))
-    }
+    outputs = {field.name: np.empty(steps) for field in fields(Steps)}
+    outputs["surprisal"] = np.empty((steps, width))
     entropies = np.empty((steps, width)) if entropy else None
     densities = [np.empty((steps, len(grid))) for grid in grids]
     matrix = np.zeros((steps + 1, contexts)) if beliefs else None
@@ -195,13 +194,8 @@ def surprisal(
     """
     table, order = as_table(values), 2 if D is None else D
     steps, width = table.shape
-    if (
-        priors is None
-        and not options
-        and width == 1
-        and type(order) is int
-        and 2 * order + 2 <= steps <= _MAX_DIRECT_STEPS
-    ):
+    is_plain = priors is None and not options and width == 1 and type(order) is int
+    if is_plain and 2 * order + 2 <= steps <= _MAX_DIRECT_STEPS:
         bits = _direct(_gaussian(order), table)
         if len(bits):
             return bits

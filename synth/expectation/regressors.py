@@ -3,6 +3,7 @@
 import io
 import logging
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,10 +49,10 @@ def _sound_beside(series: Series) -> Recording | None:
     """The sound with a score's name, such as ``tune.wav`` for ``tune.mid``. It must fit the notes."""
     assert series.melody is not None
     score = Path(series.source)
-    candidates = (
-        score.with_suffix(suffix) for suffix in sorted(SUFFIXES, key=lambda suffix: suffix != ".wav")
-    )
-    sound = next((path for path in candidates if path.is_file()), None) if score.is_file() else None
+    if not os.path.isfile(score):  # noqa: PTH113 (Path raises on a very long name)
+        return None
+    candidates = map(score.with_suffix, [".wav", *sorted(SUFFIXES)])
+    sound = next(filter(Path.is_file, candidates), None)
     if sound is None:
         return None
     seconds, last_onset, end = sound_info(sound).duration, series.melody.onsets[-1], series.melody.offsets[-1]

@@ -49,15 +49,13 @@ class Prediction:
     def surprisal(self, actual: Floats) -> Floats:
         """Row by row, that of the value nearest to the ``actual`` one. NaN where that is missing."""
         nearest = abs(actual[:, None] - self.values).argmin(axis=1)
-        return np.where(
-            np.isnan(actual), np.nan, -np.log2(self.probabilities[np.arange(len(actual)), nearest])
-        )
+        shares = self.probabilities[np.arange(len(actual)), nearest]
+        return np.where(np.isnan(actual), np.nan, -np.log2(shares))
 
     def entropy(self) -> Floats:
         """That of each row, in bits."""
-        return -(self.probabilities * np.log2(np.where(self.probabilities > 0, self.probabilities, 1))).sum(
-            -1
-        )
+        logs = np.log2(np.where(self.probabilities > 0, self.probabilities, 1))
+        return -(self.probabilities * logs).sum(axis=-1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, cast
 import numpy as np
 
 from synth import drex
-from synth.arrays import Floats
+from synth.arrays import Floats, as_floats
 from synth.drex.priors import Priors
 from synth.errors import BatchError, SynthError, check_choice, check_range
-from synth.expectation.inputs import Batch, Reader, Series, entries_of, is_numbers
-from synth.expectation.listener import DEFAULT_MODEL, ModelChoice, listener_for
+from synth.expectation.inputs import Batch, Series
+from synth.expectation.listener import DEFAULT_MODEL, Listener, ModelChoice, listener_for
 from synth.expectation.ppm import options as ppm
+from synth.expectation.reader import Reader, entries_of, is_numbers
 from synth.expectation.report import FORMATS, SurprisalReports
 from synth.files import FIGURE_SUFFIXES, PathLike, check_free, check_not_input, check_output
 from synth.inputs import only_inputs
@@ -83,24 +84,13 @@ def surprisal(
     >>> int(surprisal([60, 62, 64, 62, 60, 62, 64, 62, 80, 62], D=2).argmax())
     8
     """
-    # Gathering the options takes a fifth as long as a melody's surprisal, so the usual call skips it.
-    if (
-        priors is distribution is hazard is noise is memory is max_hypotheses is None
-        and fill is max_components is beta is min_variance is None
-        and model == DEFAULT_MODEL
-        and is_numbers(values)
-    ):
-        return drex.surprisal(values, D)  # type: ignore[arg-type]
-    options = {
-        name: value
-        for name, value in locals().items()
-        if value is not None and name not in ("values", "model")
-    }
+    given = locals().items()
+    options = {name: value for name, value in given if value is not None and name not in ("values", "model")}
     is_melody = not is_numbers(values) and (isinstance(values, str | os.PathLike) or MELODIES.claims(values))
     if model == DEFAULT_MODEL:
         return drex.surprisal(load_melody(values).pitches if is_melody else values, **options)
-    given = load_melody(values) if is_melody else np.asarray(values)
-    return surprisal_reports(given, model=listener_for(model, **options))[0].joint_surprisal
+    heard = load_melody(values) if is_melody else as_floats("the input", values)
+    return surprisal_reports(heard, model=listener_for(model, **options))[0].joint_surprisal
 
 
 def _pool(reader: Reader, prior: Any) -> tuple[str | None, list[Series]]:
@@ -113,6 +103,19 @@ def _pool(reader: Reader, prior: Any) -> tuple[str | None, list[Series]]:
     if isinstance(prior, str | os.PathLike):
         return "self/" if prior == Path("self") else os.fspath(prior), pool
     return prior.name if isinstance(prior, Corpus) else "the given melodies", pool
+
+
+def _feature_names(features: str | Sequence[str] | None, listener: Listener) -> tuple[str, ...]:
+    if features is None:
+        return ()
+    listed = features.split(",") if isinstance(features, str) else np.ravel(features)
+    names = tuple(str(name).strip() for name in listed)
+    if len({name.lower() for name in names}) < len(names):
+        raise SynthError("`features` names one feature twice: name each once")
+    if not listener.continuous:
+        for name in names:
+            check_choice(f"for the model {listener.name}, `features`", name.lower(), listener.features)
+    return names
 
 
 def _figure_paths(plot: PathLike, count: int) -> list[Path]:
@@ -217,12 +220,7 @@ def surprisal_reports(
         beliefs=beliefs,
         threshold=threshold,
     )
-    listed = features.split(",") if isinstance(features, str) else () if features is None else features
-    names = tuple(name.strip() for name in listed)
-    if len({name.lower() for name in names}) < len(names):
-        raise SynthError("`features` names one feature twice: name each once")
-    for name in () if listener.continuous else names:
-        check_choice(f"for the model {listener.name}, `features`", name.lower(), listener.features)
+    names = _feature_names(features, listener)
     entries = entries_of(inputs)
     if out is not None:
         check_choice(f"{out}: the extension", Path(out).suffix.lower(), FORMATS)

@@ -137,10 +137,8 @@ def _progress(a: Floats, b: Floats, price: float, cost: Floats, reached: Floats)
     reached[0] = 0.0
     while i:
         reached[i + j] = i
-        if (
-            cost[i - 1, j - 1] + abs(a[i - 1] - b[j - 1])
-            <= min(cost[i - 1, j], cost[i, j - 1]) + price + 1e-9
-        ):
+        together = cost[i - 1, j - 1] + abs(a[i - 1] - b[j - 1])
+        if together <= min(cost[i - 1, j], cost[i, j - 1]) + price + 1e-9:
             reached[i + j - 1] = i - 0.5
             i, j = i - 1, j - 1
         elif cost[i - 1, j] <= cost[i, j - 1]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 from numpy.typing import ArrayLike
 
-from synth.arrays import Floats
+from synth.arrays import Floats, as_floats
 from synth.errors import SynthError
 from synth.intonation.cleaning import STEP, unbroken
 from synth.intonation.cubic import POINTS, REFERENCE_HZ, to_hz, to_semitones
@@ -52,9 +52,8 @@ class Contour:
     @classmethod
     def from_melody(cls, melody: Melody) -> Self:
         """Each note's pitch, held through any rest until the next."""
-        name = melody.source or "melody"
         if not 0 < len(melody) <= MAX_NOTES:
-            raise SynthError(f"{name}: has {len(melody):,} notes; give a melody of 1 to {MAX_NOTES:,}")
+            raise SynthError(f"{melody.name}: has {len(melody):,} notes; give a melody of 1 to {MAX_NOTES:,}")
         melody = melody.from_zero()
         times = np.repeat([*melody.onsets, melody.offsets[-1]], 2)[1:-1]
         return cls(times, np.repeat(melody.pitches - REFERENCE_PITCH, 2), melody, source=melody.source)
@@ -68,7 +67,7 @@ class Contour:
         >>> rise = Contour.from_f0([0, 0.4], [100, 140])
         """
         name = source or "contour"
-        times, f0_hz = np.asarray(times, dtype=np.float64), np.asarray(f0_hz, dtype=np.float64)
+        times, f0_hz = as_floats("`times`", times), as_floats("`f0_hz`", f0_hz)
         if times.ndim != 1 or times.shape != f0_hz.shape or not np.isfinite(times).all():
             raise SynthError(f"{name}: needs one time for each f0 value; fill in the missing times")
         if (back := np.flatnonzero(np.diff(times) < 1e-6)).size:

@@ -133,10 +133,8 @@ def cross_validate(
         for method in methods:
             # A process would take 230 MB. The other fits are quick, and too large to run side by side.
             workers = jobs if method.startswith("network") else 1
-            work, label = (
-                partial(_one_fold, method, x, answers.similarity, seed),
-                f"Cross-validating {method}",
-            )
+            work = partial(_one_fold, method, x, answers.similarity, seed)
+            label = f"Cross-validating {method}"
             results = map_jobs(work, each_split, jobs=workers, threads=True, label=label)
             for (_, test), (rating, similarity) in zip(each_split, results, strict=True):
                 held_out[method].rating[test], held_out[method].similarity[test] = rating, similarity

@@ -26,13 +26,11 @@ def _draw_pair(heard: Axes, aligned: Axes, pair: Sequence[Contour], register: bo
     path = warp_path(*lines)
     progress = (100 * (path + 0.5) / [len(line) for line in lines]).mean(axis=1)
     warped = [line[steps] for line, steps in zip(lines, path.T, strict=True)]
-    for contour, line, colour, style, side in zip(
-        pair, warped, (BLUE, ORANGE), ("-", "--"), "ab", strict=True
-    ):
+    looks = [("a", BLUE, "-"), ("b", ORANGE, "--")]
+    for contour, line, (side, colour, style) in zip(pair, warped, looks, strict=True):
         level = 0 if register else contour.sampled(1)[0]
-        label = _short(
-            f"{side}: {Path(contour.source).name if Path(contour.source).suffix else contour.source}"
-        )
+        file = Path(contour.source)
+        label = _short(f"{side}: {file.name if file.suffix else contour.source}")
         heard.plot(contour.times, contour.semitones - level, style, color=colour, label=label)
         aligned.plot(progress, line, style, color=colour)
     aligned.fill_between(progress, warped[0], warped[1], color=GREY, alpha=0.15, linewidth=0)

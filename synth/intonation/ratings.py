@@ -79,14 +79,13 @@ def read_ratings(path: PathLike, *, audio: PathLike | None = None) -> Ratings:
     subsets = table.text("subset") if "subset" in table else [""] * len(a)
     real = np.array([name_key(subset) != "practice" for subset in subsets]) & ~flags(table, "practice")
     used = {name for side in (a, b) for name in np.array(side)[real]}
+    rating_column = "similarity_rating" if "similarity_rating" in table else "rating"
     return Ratings(
         str(path),
         listener=np.array(listeners)[real],
         a=np.array(a, dtype=object)[real],
         b=np.array(b, dtype=object)[real],
-        rating=table.numbers(
-            "similarity_rating" if "similarity_rating" in table else "rating", required=True
-        )[real],
+        rating=table.numbers(rating_column, required=True)[real],
         trial=table.numbers("trial", required=True)[real] if "trial" in table else None,
         group=None if group is None else np.array(group)[real],
         sources={name: source for name, source in sources.items() if name in used},

@@ -156,6 +156,8 @@ def similarity_pairs(
 
 
 def _sides(pairs: Iterable[Any]) -> Iterable[Any]:
+    if not isinstance(pairs, Iterable):
+        raise SynthError(f"`pairs` cannot be {pairs!r:.60}: give a list of pairs, or a table's file")
     for number, pair in enumerate(pairs, 1):
         if isinstance(pair, str) or not isinstance(pair, Sized) or len(pair) != 2:
             raise SynthError(f"`pairs` must hold two contours each, and number {number} does not")
@@ -198,10 +200,9 @@ def similarity_matrix(
         entries = [entry for entry in entries if not _is_found_at(entry, out)]
     if len(entries) == 1:
         (only,) = entries
-        cure = "give two contours or more, or a folder of them"
-        raise (
-            only if isinstance(only, SynthError) else SynthError(f"{only.name}: is the only contour; {cure}")
-        )
+        if isinstance(only, SynthError):
+            raise only
+        raise SynthError(f"{only.name}: is the only contour; give two contours or more, or a folder of them")
     if not 2 <= len(entries) <= MAX_MATRIX:
         raise SynthError(
             f"a matrix takes 2 to {MAX_MATRIX:,} contours, not {len(entries):,}; change the inputs"

@@ -113,11 +113,9 @@ def _provenance(table: Ratings, answers: analysis.Judgements, material: str) -> 
 def _material(table: Ratings) -> str:
     if all(isinstance(source, Melody) for source in table.sources.values()):
         return "melodies"
-    return (
-        "synthetic syllables"
-        if all(map(is_cubic_text, table.sources))
-        else f"the contours of {Path(table.path).name}"
-    )
+    if all(map(is_cubic_text, table.sources)):
+        return "synthetic syllables"
+    return f"the contours of {Path(table.path).name}"
 
 
 @public

@@ -165,9 +165,7 @@ def _unit_of(metre: Metre) -> Fraction:
 def in_bars(melody: Melody) -> Bars:
     """``melody`` in its own key, metre and tempo; or in the likeliest key and tempo, and 4/4."""
     if not 1 <= len(melody) <= MAX_NOTES:
-        raise SynthError(
-            f"{melody.source or 'melody'}: notation takes 1 to {MAX_NOTES:,} notes; use an excerpt"
-        )
+        raise SynthError(f"{melody.name}: notation takes 1 to {MAX_NOTES:,} notes; use an excerpt")
     melody = melody.from_zero() if melody.onsets[0] < 0 or not melody.tempo else melody
     metre = melody.metre if melody.metre and melody.metre.unit.bit_count() == 1 else Metre(4, 4)
     tempo, unit, bar = melody.tempo or _likely_tempo(melody), _unit_of(metre), Fraction(metre.bar)
@@ -179,7 +177,7 @@ def in_bars(melody: Melody) -> Bars:
     is_joined = following - stops < np.minimum(_DETACHED * (following - starts), _SHORTEST_REST)
     onsets, ends = (np.array([starts, np.where(is_joined, following, stops)]) / float(unit)).tolist()
     if ends[-1] > 16 * MAX_NOTES:
-        raise SynthError(f"{melody.source or 'melody'}: has too many bars for notation; use an excerpt")
+        raise SynthError(f"{melody.name}: has too many bars for notation; use an excerpt")
     spans, divisions = _on_a_grid(onsets, ends)
     tuplets = {cell: parts for cell, parts in divisions.items() if parts.bit_count() > 1}
 

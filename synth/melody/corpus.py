@@ -179,7 +179,8 @@ def show_corpus(
     39
     """
     is_name = isinstance(source, str | os.PathLike) and not is_pitch_list(source)
-    if is_name and (Path(source).is_dir() or not (Path(source).suffix or Path(source).name.isdigit())):
+    names_one_melody = is_name and (Path(source).suffix or Path(source).name.isdigit())
+    if is_name and (os.path.isdir(source) or not names_one_melody):  # noqa: PTH112
         corpus = load_corpus(source, part=part, jobs=jobs)
         return corpus.melodies.or_raise(corpus.failures)
     melodies, failures = load_melodies(source, part=part, jobs=jobs)

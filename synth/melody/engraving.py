@@ -108,14 +108,8 @@ def notation_figure(
         above.set_axis_off()
         for number, (label, bits) in enumerate(values.items()):
             if number:
-                below.plot(
-                    staff.places,
-                    bits[staff.notes],
-                    ".-",
-                    color=(GREY, *PALETTE[2:])[number - 1],
-                    lw=1,
-                    label=label,
-                )
+                colour = (GREY, *PALETTE[2:])[number - 1]
+                below.plot(staff.places, bits[staff.notes], ".-", color=colour, lw=1, label=label)
             else:
                 colours = [ORANGE if note in marked else PALETTE[0] for note in staff.notes]
                 below.bar(staff.places, bits[staff.notes], 0.008, color=colours, label=label)

@@ -138,9 +138,10 @@ def spelt(pitches: ArrayLike, key: Key) -> list[tuple[str, int]]:
     for pitch, following in zip(notes, [*notes[1:], notes[-1]], strict=True):
         fifths = (7 * pitch - key.sharps + 3) % 12 - 3
         if pitch % 12 not in key.pitch_classes:
-            fifths += 12 * (following == pitch + 1 and fifths < -1) - 12 * (
-                following == pitch - 1 and fifths == 8
-            )
+            if following == pitch + 1 and fifths < -1:
+                fifths += 12
+            elif following == pitch - 1 and fifths == 8:
+                fifths -= 12
             if abs((fifths + key.sharps + 1) // 7) > 1:  # No double sign, other than on a leading note.
                 fifths -= 12 * int(np.sign(fifths))
         sharps, letter = divmod(fifths + key.sharps + 1, 7)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from synth.arrays import Floats
+from synth.arrays import Floats, as_floats
 from synth.errors import SynthError, check_range
 from synth.files import write_bytes
 from synth.melody.key import Key
@@ -62,14 +62,13 @@ class Melody(Result):
     tempo: Tempo | None = None
 
     def __post_init__(self) -> None:
-        name = self.source or "melody"
-        for field in ("onsets", "durations", "pitches"):
-            values = np.array(getattr(self, field), dtype=np.float64)
+        for field in ("pitches", "onsets", "durations"):
+            values = as_floats(f"{self.name}: {field}", getattr(self, field)).copy()
             if values.ndim != 1 or values.shape != np.shape(self.pitches) or not np.isfinite(values).all():
-                raise SynthError(f"{name}: {field} must be a flat list with one finite number for each note")
+                raise SynthError(f"{self.name}: {field} must be a flat list with one finite number a note")
             object.__setattr__(self, field, values)
         if (self.durations <= 0).any() or (np.diff(self.onsets) <= 0).any():
-            raise SynthError(f"{name}: each note must have a length, and start after the one before it")
+            raise SynthError(f"{self.name}: each note must have a length, and start after the one before it")
 
     @classmethod
     def isochronous(
@@ -77,7 +76,7 @@ class Melody(Result):
     ) -> Self:
         """``pitches`` at an even rate from time zero, each held until the next."""
         check_rate(notes_per_second)
-        pitches = np.asarray(pitches, dtype=np.float64)
+        pitches = as_floats("`pitches`", pitches)
         onsets = np.arange(pitches.size) / notes_per_second
         return cls(onsets, np.full(pitches.size, 1 / notes_per_second), pitches, source, timed=False)
 
@@ -85,9 +84,16 @@ class Melody(Result):
         return len(self.pitches)
 
     def __getitem__(self, notes: slice) -> "Melody":
+        if isinstance(notes, int):
+            raise SynthError("a melody is cut with a slice, as in [2:5]; for single notes, use its pitches")
         return replace(
             self, onsets=self.onsets[notes], durations=self.durations[notes], pitches=self.pitches[notes]
         )
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return self.source or "melody"
 
     @property
     def offsets(self) -> Floats:
@@ -147,12 +153,11 @@ class Melody(Result):
     def with_signature(self, data: Mapping[str, Any]) -> "Melody":
         """The same notes, with whatever ``data`` has of :meth:`signature`."""
         key, metre, tempo = data.get("key"), data.get("metre"), data.get("tempo")
-        changes = [(0.0, tempo), *(data.get("tempo_changes") or [])]
         return replace(
             self,
-            key=Key.parse(key) if key else None,
-            metre=Metre.parse(metre, data.get("pickup") or 0.0) if metre else None,
-            tempo=Tempo(*zip(*changes, strict=True)) if tempo else None,
+            key=Key.parse(str(key)) if key else None,
+            metre=Metre.parse(str(metre), data.get("pickup") or 0.0) if metre else None,
+            tempo=Tempo.stated(tempo, data.get("tempo_changes") or []) if tempo else None,
         )
 
     def to_dict(self) -> dict[str, Any]:

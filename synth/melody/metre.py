@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from synth.arrays import Floats
+from synth.arrays import Floats, as_floats
 from synth.errors import SynthError
 
 
@@ -16,6 +17,17 @@ class Tempo:
 
     times: tuple[float, ...]
     rates: tuple[float, ...]
+
+    @classmethod
+    def stated(cls, rate: float, changes: ArrayLike) -> "Tempo":
+        """A tempo from its first rate, and the time and rate of each change."""
+        first, later = as_floats("the tempo", rate), as_floats("the tempo's changes", changes)
+        if first.ndim or (later.size and later.shape[1:] != (2,)):
+            raise SynthError("the tempo must be one number, and its changes pairs of seconds and a rate")
+        times, rates = np.vstack([[0, first], *later]).T
+        if not (np.isfinite([times, rates]).all() and rates.min() > 0 and (np.diff(times) >= 0).all()):
+            raise SynthError("each tempo must be above 0, and the changes in order of time")
+        return cls(tuple(times.tolist()), tuple(rates.tolist()))
 
     def __repr__(self) -> str:
         changes = f", {len(self.rates) - 1} changes" if len(self.rates) > 1 else ""
@@ -55,6 +67,8 @@ class Metre:
         """A metre from text such as ``6/8``."""
         if not (match := re.fullmatch(r"\s*(\d{1,3})\s*/\s*(\d{1,3})\s*", text)):
             raise SynthError(f"a metre cannot be {text!r}: write it like 3/4 or 6/8")
+        if not (isinstance(pickup, Real) and np.isfinite(pickup)):
+            raise SynthError(f"a pickup cannot be {pickup!r}: give it in quarter notes")
         return cls(int(match[1]), int(match[2]), pickup)
 
     def __str__(self) -> str:

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +31,11 @@ def read_object(thing: Any, name: str, part: int | str | None) -> Reading:
                 f"{name}: needs onsets and durations beside its pitches; or give the pitches alone"
             )
         melody = Melody(thing["onsets"], thing["durations"], thing["pitches"], name, thing.get("timed", True))
-        return Reading(melody.with_signature(thing))
+        with naming(name):
+            return Reading(melody.with_signature(thing))
     notes = thing.replace(",", " ").split() if isinstance(thing, str) else thing
-    if np.asarray(notes).dtype.kind == "f" and np.abs(notes).mean() < 1:
+    is_numbers = all(isinstance(note, Real) for note in notes)
+    if is_numbers and np.asarray(notes).dtype.kind == "f" and np.abs(notes).sum() < len(notes):
         raise SynthError(f"{name}: its numbers are too low for MIDI pitches; give a sound as (samples, rate)")
     with naming(name):
         return Reading(Melody.isochronous([parse_pitch(str(note)) for note in notes], source=name))

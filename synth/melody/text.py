@@ -52,9 +52,8 @@ def holds_melody(source: Table | PathLike) -> bool:
         return False
     if columns.onset_column(table) or columns.time_columns(table, DURATION):
         return True
-    if not set(map(column_key, table.header)) <= set(
-        map(column_key, ("", table.header[column], *_INCIDENTAL))
-    ):
+    expected = set(map(column_key, ("", table.header[column], *_INCIDENTAL)))
+    if not expected.issuperset(map(column_key, table.header)):
         return False
     if any(cell.lower() in _RESTS for cell in table.text(column)):
         return True

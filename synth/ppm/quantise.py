@@ -94,9 +94,8 @@ def _times(melody: Melody) -> tuple[Ints, Ints]:
     if not is_written:
         onsets, offsets = _units_a_second(melody) * seconds
     intervals = np.diff(onsets)
-    if not (
-        is_written or _is_exact(intervals)
-    ):  # It was played, and the wait for its first note means nothing.
+    if not (is_written or _is_exact(intervals)):
+        # It was played, and the wait for its first note means nothing.
         return np.append(0, _note_values(intervals)), _note_values(offsets - onsets)
     first = nearest(onsets[:1]).clip(0)
     return np.append(first, nearest(intervals).clip(1)), nearest(offsets - onsets).clip(1)

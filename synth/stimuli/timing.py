@@ -22,9 +22,7 @@ class Timing:
     def check(self, melody: Melody) -> None:
         """Refuse to keep the rhythm of a melody that has none."""
         if self.keep_rhythm and not melody.timed:
-            raise SynthError(
-                f"{melody.source or 'melody'}: holds pitches but no rhythm; leave out `keep_rhythm`"
-            )
+            raise SynthError(f"{melody.name}: holds pitches but no rhythm; leave out `keep_rhythm`")
 
     def play(self, pitches: Floats, original: Melody, onset: int) -> Melody:
         """``pitches`` in time from zero, in the original's key.

@@ -69,13 +69,11 @@ def _unmeasured(table: Table, time: TimeColumn | None) -> set[int]:
     if table.width == 1:
         return set()
     certain = {find_column(table, [name]) for name in _ALWAYS_LABELS} | {time and time.position}
+    labels = {position for position in certain if position is not None}
     likely = {column.position for column in columns.time_columns(table, ONSET + OFFSET)}
     likely |= set(columns.in_unknown_units(table, ONSET + OFFSET))
     likely |= {n for n, name in enumerate(table.header) if _COUNTER.fullmatch(column_key(name))}
-    rising = {
-        position for position in likely - certain if position is not None and columns.rises(table, position)
-    }
-    return {position for position in certain | rising if position is not None}
+    return labels | {position for position in likely - labels if columns.rises(table, position)}
 
 
 def _measured(table: Table, time: TimeColumn | None, *, is_track: bool) -> tuple[list[str], Floats]:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from synth import SynthError
-from synth.expectation.inputs import Reader
+from synth.expectation.reader import Reader
 from synth.inputs import gather
 from synth.intonation.f0 import text_points
 from synth.melody.corpus import load_melody

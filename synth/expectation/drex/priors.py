@@ -11,7 +11,7 @@ from typing import Any
 from synth.drex import Model, estimate_priors
 from synth.drex.priors import Priors, priors_from_others
 from synth.errors import BatchError, SynthError, check_choice, naming
-from synth.expectation.inputs import Batch, Series
+from synth.expectation.inputs import Batch, Series, is_named
 from synth.files import PathLike
 from synth.jsonio import read_json
 from synth.parallel import attempt, divide
@@ -73,11 +73,12 @@ def _pooled(members: Sequence[Job], pool: Sequence[Series], name: str) -> Iterat
         yield from (SynthError(f"{job.series.source}: with {name} as a prior: {error}") for job in members)
         return
     numbers = {contents: i for i, contents in enumerate(distinct)}
-    places = {_names(series)[0]: numbers[series.values.tobytes()] for series in pool if series.is_named}
-    unnamed = {series.values.tobytes() for series in pool if not series.is_named}
+    named = [series for series in pool if is_named(series.source)]
+    places = {_names(series)[0]: numbers[series.values.tobytes()] for series in named}
+    unnamed = {series.values.tobytes() for series in pool if not is_named(series.source)}
     for job in members:
         contents = job.series.values.tobytes()
-        if job.series.is_named and contents not in unnamed:
+        if is_named(job.series.source) and contents not in unnamed:
             place = next((places[own] for own in _names(job.series) if own in places), None)
         else:  # An array has no name to be recognised by.
             place = numbers.get(contents)

@@ -88,10 +88,9 @@ def next_value(state: Filter, name: str, feature: int = 0) -> Prediction:
 
 
 def _predictions(job: Job, result: Result) -> list[Prediction]:
-    state, names = Filter(job.model, result.priors), job.series.kind
-    for name, values, distribution in zip(
-        names, job.series.values.T, state.layout.distributions, strict=True
-    ):
+    state = Filter(job.model, result.priors)
+    names, distributions = job.series.kind, state.layout.distributions
+    for name, values, distribution in zip(names, job.series.values.T, distributions, strict=True):
         grid = _GRIDS.get(name)
         if grid is None or distribution == "poisson" or ((values < grid[0]) | (values > grid[-1])).any():
             raise SynthError(

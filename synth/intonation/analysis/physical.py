@@ -63,15 +63,9 @@ def distance_analysis(measures: Floats, answers: Judgements) -> DistanceAnalysis
     scores = pca.fit_transform(StandardScaler().fit_transform(measures))
     weights = np.linalg.lstsq(scores, perceived - perceived.mean())[0]
     groups = [_group(name) for name in TABLE_1]
-    components = [
-        Component(
-            float(variance),
-            pd.Series(axis**2).groupby(groups).mean().idxmax(),
-            float(weight),
-            dict(zip(TABLE_1, axis.tolist(), strict=True)),
-        )
-        for variance, axis, weight in zip(
-            pca.explained_variance_ratio_, pca.components_, weights, strict=True
-        )
-    ]
+    components = []
+    for variance, axis, weight in zip(pca.explained_variance_ratio_, pca.components_, weights, strict=True):
+        strongest = pd.Series(axis**2).groupby(groups).mean().idxmax()
+        loadings = dict(zip(TABLE_1, axis.tolist(), strict=True))
+        components.append(Component(float(variance), strongest, float(weight), loadings))
     return DistanceAnalysis(r, p, components, correlation(scores @ weights, perceived)[0], with_identical)

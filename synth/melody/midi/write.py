@@ -42,16 +42,15 @@ def midi_bytes(melody: Melody, *, program: int = 40) -> bytes:
     It has the melody's key, metre and tempo, or else 120 a minute, at which times are kept to 0.08 ms.
     Fractional pitches are bends. A note ends by the onset of the next.
     """
-    name = melody.source or "melody"
     check_range("program", program, 0, 127)
     keys = np.rint(melody.pitches).astype(int)
     if ((keys < 0) | (keys > 127)).any():
-        raise SynthError(f"{name}: has a pitch outside MIDI's 0 to 127; transpose it")
+        raise SynthError(f"{melody.name}: has a pitch outside MIDI's 0 to 127; transpose it")
     tempo = melody.tempo or Tempo((0.0,), (60e6 / DEFAULT_TEMPO,))
     starts, ends = np.rint(tempo.quarters([melody.onsets, melody.offsets]) * _TICKS_PER_BEAT)
     if (np.diff(starts, prepend=-1) < 1).any() or (ends >= 2**28).any():
         raise SynthError(
-            f"{name}: MIDI needs notes 0.2 ms apart or more, from 0 s to 11 hours; check its times"
+            f"{melody.name}: MIDI needs notes 0.2 ms apart or more, from 0 s to 11 hours; check its times"
         )
     ends = np.minimum(np.maximum(ends, starts + 1), np.append(starts[1:], np.inf))
     bends = np.rint((melody.pitches - keys) * BEND_STEPS / BEND_SEMITONES).astype(int)
