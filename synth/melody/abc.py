@@ -13,7 +13,7 @@ from synth.errors import SynthError
 from synth.files import PathLike
 from synth.melody.abc_fields import ACCIDENTAL, LENGTH, VoiceSettings, multiple
 from synth.melody.abc_voice import Voice
-from synth.melody.notation import Staff, numbered_lines, sounding
+from synth.melody.notation import Staff, bar_length, numbered_lines, sounding
 from synth.melody.parts import Part
 
 _NOTE = re.compile(rf"({ACCIDENTAL})?([A-Ga-g])([,']*)({LENGTH})(\s*\.?-)?")
@@ -185,8 +185,9 @@ class _Score:
         elif token["bar"]:
             voice.bar_line(final=token["bar"].endswith("|]") and not token["bar"].startswith("["))
         elif token["rest"]:
-            bars = voice.settings.bar / voice.settings.note_length if token["rest"].isupper() else 1
-            voice.advance(bars * multiple(token["rest_length"]))
+            units_a_bar = bar_length(voice.settings.metre) / voice.settings.note_length
+            units = units_a_bar if token["rest"].isupper() else 1
+            voice.advance(units * multiple(token["rest_length"]))
         elif token["field"]:
             self._field(token["field"], token["value"].strip())
         elif token["tuplet"]:

@@ -9,15 +9,14 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
 
-from synth.melody.key import MODES, Key
+from synth.melody.key import MODE_ABBREVIATIONS, MODES, Key
 from synth.melody.metre import Metre
-from synth.melody.notation import signature, time_signature, transposed
+from synth.melody.notation import bar_length, signature, time_signature, transposed
 from synth.pitches import natural_pitch
 
 LENGTH = r"\d{0,4}(?:/\d{1,4}|/{0,6})"
 ACCIDENTAL = rf"(?:\^\^?|__?){LENGTH}|="
 
-_MODES = {mode[:3]: mode for mode in MODES} | {"ion": "major", "aeo": "minor", "m": "minor"}
 _KEY = re.compile(r"([A-G])([#b]?)\s*(?i:(maj|min|ion|aeo|dor|phr|lyd|mix|loc)[a-z]*|(m)\b)?")
 _CLEF = re.compile(r"(?:clef=(\w+)|(treble|alto|tenor|bass|perc(?:ussion)?\b))\d?([+-](?:8|15))?")
 _CLEF_SHIFTS = {"+8": 12, "-8": -12, "+15": 24, "-15": -24, None: 0}
@@ -25,6 +24,7 @@ _DRUM_CLEFS = ("perc", "drum", "P")
 _LABELS = re.compile(r'\b(?:name|nm|subname|sname|snm)=[^\s"]+|"[^"]*"')
 _SPACED_MODIFIER = re.compile(r"\b(clef|octave|transpose|sound|shift|score|instrument)\s*=\s*")
 _PITCH = re.compile(r"(\^\^?|__?|=)?([A-Ga-g])([,']*)")
+_MIDI_COMMAND = re.compile(r"\bMIDI[\s=]+(r?transpose|channel)[\s=]+([+-]?\d{1,3})")
 _DRUM_CHANNEL = 10
 
 
@@ -96,11 +96,6 @@ class VoiceSettings:
     unpitched: dict[str, bool] = field(default_factory=dict)
 
     @property
-    def bar(self) -> Fraction:
-        """The length of a bar. Without a metre it is that of 4/4."""
-        return Fraction(4 * self.metre.beats, self.metre.unit) if self.metre else Fraction(4)
-
-    @property
     def compound(self) -> bool:
         """Whether the beats go in threes."""
         return self.metre is not None and self.metre.beats in (6, 9, 12)
@@ -108,7 +103,7 @@ class VoiceSettings:
     @property
     def note_length(self) -> Fraction:
         """The length of a note without a number. Where ``L:`` is missing, it follows from the metre."""
-        return self.unit or Fraction(1, 4 if self.bar < 3 else 2)
+        return self.unit or Fraction(1, 4 if bar_length(self.metre) < 3 else 2)
 
     @property
     def shift(self) -> float:
@@ -163,7 +158,7 @@ class VoiceSettings:
         if found:
             letter, sign, mode, minor = found.groups()
             tonic = "FCGDAEB".index(letter) - 1 + {"#": 7, "b": -7, "": 0}[sign]
-            mode = _MODES[(mode or minor or "maj").lower()]
+            mode = "minor" if minor else MODE_ABBREVIATIONS[(mode or "maj").lower()]
             sharps = tonic - MODES[mode]
             explicit = re.search(r"\bexp\b", rest)
             self.accidentals = added if explicit else {**signature(sharps), **added}
@@ -193,9 +188,7 @@ class VoiceSettings:
 
     def _obey(self, directive: str) -> None:
         """Take in what follows ``%%`` or ``I:``. One such field may hold several MIDI commands."""
-        for command, number in re.findall(
-            r"\bMIDI[\s=]+(r?transpose|channel)[\s=]+([+-]?\d{1,3})", directive
-        ):
+        for command, number in _MIDI_COMMAND.findall(directive):
             if command == "channel":
                 self.unpitched = self.unpitched | {"channel": int(number) == _DRUM_CHANNEL}
             elif command == "rtranspose":

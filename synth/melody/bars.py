@@ -141,7 +141,7 @@ def _symbols(
     note: int | None, start: Fraction, end: Fraction, metre: Metre, tuplets: dict[int, int]
 ) -> Iterator[Symbol]:
     """The tied symbols of one note or rest. ``tuplets`` has the division of each unit that needs one."""
-    unit, bar = _unit_of(metre), Fraction(metre.bar)
+    unit, bar = unit_of(metre), Fraction(metre.bar)
     while start < end:
         cell, tuplet = int(start // unit), None
         if cell in tuplets and (start % unit or end < start + unit):
@@ -158,7 +158,8 @@ def _symbols(
         start += length
 
 
-def _unit_of(metre: Metre) -> Fraction:
+def unit_of(metre: Metre) -> Fraction:
+    """What a tuplet divides, in quarter notes: the metre's unit, or a quarter note if that is shorter."""
     return min(Fraction(4, metre.unit), Fraction(1))
 
 
@@ -168,7 +169,7 @@ def in_bars(melody: Melody) -> Bars:
         raise SynthError(f"{melody.name}: notation takes 1 to {MAX_NOTES:,} notes; use an excerpt")
     melody = melody.from_zero() if melody.onsets[0] < 0 or not melody.tempo else melody
     metre = melody.metre if melody.metre and melody.metre.unit.bit_count() == 1 else Metre(4, 4)
-    tempo, unit, bar = melody.tempo or _likely_tempo(melody), _unit_of(metre), Fraction(metre.bar)
+    tempo, unit, bar = melody.tempo or _likely_tempo(melody), unit_of(metre), Fraction(metre.bar)
     key = (melody.key or Key.of(melody.pitches)).with_mode_of(melody.pitches)
 
     unheard = -metre.pickup % metre.bar

@@ -12,7 +12,7 @@ from itertools import groupby
 
 from synth.errors import SynthError
 from synth.files import PathLike
-from synth.melody.key import MODES, Key
+from synth.melody.key import MODE_ABBREVIATIONS, Key
 from synth.melody.metre import Metre
 from synth.melody.notation import Staff, Written, numbered_lines, signature, sounding, time_signature
 from synth.melody.parts import Part
@@ -25,7 +25,6 @@ _INSTRUMENT = re.compile(r'\*I(?:"(?P<name>.+)|(?P<code>[a-z]\w*))')
 _METRE = re.compile(r"\*M(?!M)([^/]*)/?(.*)")
 _SIGNATURE = re.compile(r"\*k\[(.*)\]")
 _KEY = re.compile(r"\*([a-gA-G])([#-]?):([a-z]*)")
-_MODES = {mode[:3]: mode for mode in MODES} | {"ion": "major", "aeo": "minor"}
 #: Humdrum's codes for instruments without pitch. Timpani, bells and mallet instruments have one.
 _DRUMS = re.compile(
     r"[bst]drum|drum[A-Z]?|anvil|bongo|brush|casts|conga|crshc|fingc|gong|marac|piatt|ridec|spshc|tabla|tambn"
@@ -72,7 +71,7 @@ class _Spine:
             self.signature = _signature(signs[1])
         elif key := _KEY.fullmatch(token):
             letter, sign, mode = key.groups()
-            mode = _MODES.get(mode, "minor" if letter.islower() else "major")
+            mode = MODE_ABBREVIATIONS.get(mode, "minor" if letter.islower() else "major")
             self.key = Key.parse(f"{letter}{sign.replace('-', 'b')} {mode}")
 
     def _silence(self, cause: str, silent: bool) -> None:

@@ -21,6 +21,8 @@ KEY_PROFILES = np.array(
 MODES = {"major": 0, "minor": 3, "dorian": 2, "phrygian": 4, "lydian": -1, "mixolydian": 1, "locrian": 5}
 
 _OTHER_NAMES = {"ionian": "major", "aeolian": "minor"}
+#: Each mode by its first three letters, as ABC and kern write it.
+MODE_ABBREVIATIONS = {name[:3]: _OTHER_NAMES.get(name, name) for name in [*MODES, *_OTHER_NAMES]}
 _FIFTHS = "FCGDAEB"
 _SIGNS = {"": 0, "#": 1, "♯": 1, "sharp": 1, "b": -1, "♭": -1, "flat": -1}
 _KEY_NAME = re.compile(rf"([a-g])[\s-]*({'|'.join(_SIGNS)})[\s-]*({'|'.join([*MODES, *_OTHER_NAMES])})")
@@ -44,6 +46,11 @@ def key_correlations(pitches: ArrayLike, weights: ArrayLike | None = None) -> Fl
     return _KEYS @ totals / (np.linalg.norm(totals) or 1.0)
 
 
+def respelt(sharps: int) -> int:
+    """The signature of the same sounds that has from five flats to six sharps."""
+    return (sharps + 5) % 12 - 5
+
+
 @dataclass(frozen=True)
 class Key:
     """A key signature, as its sharps (flats are negative), and one of ``MODES``.
@@ -60,7 +67,7 @@ class Key:
         """The key as a score states it. Past seven signs it is respelt; an unknown mode counts as none."""
         mode = (mode or "").strip().lower()
         mode = _OTHER_NAMES.get(mode, mode)
-        return cls(sharps if abs(sharps) <= 7 else (sharps + 5) % 12 - 5, mode if mode in MODES else None)
+        return cls(sharps if abs(sharps) <= 7 else respelt(sharps), mode if mode in MODES else None)
 
     @classmethod
     def on(cls, tonic: int, mode: str) -> "Key":

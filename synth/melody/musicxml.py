@@ -19,6 +19,7 @@ from synth.melody.parts import Part
 
 MAX_XML_BYTES = 30_000_000
 
+_DAMAGE = (SyntaxError, zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, RuntimeError)
 _CONTAINER = "META-INF/container.xml"
 
 
@@ -44,15 +45,7 @@ def _document(path: PathLike) -> Element:
     data = read_bytes(path, limit=MAX_XML_BYTES)
     try:
         root = ElementTree.fromstring(_unpack(data, path) if data.startswith(b"PK") else data)
-    except (
-        SyntaxError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        LookupError,
-        ValueError,
-        RuntimeError,
-    ) as error:
+    except _DAMAGE as error:
         raise SynthError(f"{path}: is damaged or is not MusicXML ({error}); export it again") from error
     if root.tag != "score-partwise":
         raise SynthError(f"{path}: is XML of the kind <{root.tag[:60]}>; export it as partwise MusicXML")
@@ -94,9 +87,8 @@ def _staves(name: str, bars: list[Bar], count: int, tempi: dict[Fraction, float]
         for note, number, key, metre in bar.notes:
             if number not in staves:
                 staves[number] = Staff(name, bar_lines=bar_lines)
-            staves[number].add(
-                Written(start + note.start, start + note.end, note.pitch, note.tied), key, metre
-            )
+            from_start = Written(start + note.start, start + note.end, note.pitch, note.tied)
+            staves[number].add(from_start, key, metre)
         for time, tempo in bar.tempi.items():
             tempi.setdefault(start + time, tempo)
         start += bar.length

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 
 from synth.melody.key import Key
 from synth.melody.metre import Metre
-from synth.melody.notation import Written, time_signature, transposed
+from synth.melody.notation import Written, bar_length, time_signature, transposed
 from synth.pitches import natural_pitch
 
 _NOTE_TYPES = ("long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th")
@@ -146,8 +146,7 @@ class Player:
                     onset, now = now, now + length
                 if (pitch := element.find("pitch")) is not None and self._is_played(element):
                     bar.notes.append(self._note(element, pitch, onset, onset + length))
-        full = Fraction(4 * self.metre.beats, self.metre.unit) if self.metre else Fraction(4)
-        bar.length = max(bar.length, now) or full
+        bar.length = max(bar.length, now) or bar_length(self.metre)
         return bar
 
     def _take(self, attributes: Element) -> None:

@@ -10,13 +10,14 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
-from synth.melody.bars import Bars, Symbol, beat_of, in_bars
+from synth.melody.bars import Bars, Symbol, beat_of, in_bars, unit_of
 from synth.melody.key import spelt
 from synth.melody.melody import Melody
 from synth.pitches import natural_pitch
 
 _TYPES = ["512th", "256th", "128th", "64th", "32nd", "16th", "eighth", "quarter", "half", "whole", "breve"]
 _ACCIDENTALS = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
+_TIES = {"begin": ["start"], "continue": ["stop", "start"], "end": ["stop"]}
 _LOWEST_IN_TREBLE = 58
 _DOCTYPE = (
     b'<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE score-partwise PUBLIC '
@@ -92,7 +93,7 @@ class _Part:
 
     def _bar(self, measure: Element, bar: list[Symbol]) -> None:
         metre = self.written.metre
-        beat, unit = max(beat_of(metre), Fraction(1)), min(Fraction(4, metre.unit), Fraction(1))
+        beat, unit = max(beat_of(metre), Fraction(1)), unit_of(metre)
         beams = _runs(
             bar,
             lambda s: s.start % Fraction(metre.bar) // beat if s.value < 1 and s.note is not None else None,
@@ -112,9 +113,7 @@ class _Part:
         beam: str | None,
         bracket: str | None,
     ) -> None:
-        ties = {"begin": ["start"], "continue": ["stop", "start"], "end": ["stop"]}.get(
-            self.ties.get(symbol, ""), []
-        )
+        ties = _TIES.get(self.ties.get(symbol, ""), [])
         fills_the_bar = symbol.note is None and symbol.length == self.written.metre.bar
         if symbol.note is None:
             accidental = None
@@ -146,13 +145,8 @@ class _Part:
         """Write a note's pitch. Returns the accidental that it needs after the bar's ``signs`` so far."""
         pitch, (letter, sharps) = float(self.melody.pitches[index]), self.spellings[index]
         octave = (round(pitch) - sharps) // 12 - 1
-        _add_all(
-            note,
-            "pitch",
-            step=letter,
-            alter=f"{round(pitch - natural_pitch(letter, octave), 2) + 0:g}",
-            octave=octave,
-        )
+        alter = round(pitch - natural_pitch(letter, octave), 2)
+        _add_all(note, "pitch", step=letter, alter=f"{alter:zg}", octave=octave)
         if is_held:
             return None
         note.set("id", f"note-{index}")

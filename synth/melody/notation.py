@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from synth.files import PathLike, read_bytes
-from synth.melody.key import Key
+from synth.melody.key import Key, respelt
 from synth.melody.metre import Metre, Tempo
 from synth.melody.parts import Note, Part
 
@@ -57,13 +57,18 @@ def transposed(key: Key | None, semitones: float) -> Key | None:
         return key
     if key.mode:
         return Key.on(key.tonic + steps, key.mode)
-    return Key((key.sharps + 7 * steps + 5) % 12 - 5)
+    return Key(respelt(key.sharps + 7 * steps))
 
 
 def time_signature(beats: str, unit: str) -> Metre | None:
     """The metre of two numbers as a score writes them, or None if they are none. Beats may be ``3+2``."""
     count = sum(map(int, re.findall(r"[0-9]{1,4}", beats)))
     return Metre(count, int(unit)) if count and re.fullmatch(r"[1-9][0-9]{0,3}", unit.strip()) else None
+
+
+def bar_length(metre: Metre | None) -> Fraction:
+    """In quarter notes, exactly. Without a metre it is that of 4/4."""
+    return Fraction(4 * metre.beats, metre.unit) if metre else Fraction(4)
 
 
 def numbered_lines(path: PathLike) -> Iterator[tuple[int, str]]:
@@ -94,15 +99,12 @@ def _with_pickup(staff: Staff) -> Metre | None:
     # The line that closes a piece may cut its bar short, so it says nothing of where bars begin.
     inner = [line for line in staff.bar_lines if line < end]
     anchor = next((line for line in inner if line > start), max(inner, default=Fraction(0)))
-    bar = Fraction(4 * staff.metre.beats, staff.metre.unit)
-    return replace(staff.metre, pickup=float(anchor % bar))
+    return replace(staff.metre, pickup=float(anchor % bar_length(staff.metre)))
 
 
 def _opening_tempo(staves: Sequence[Staff], marks: Mapping[Fraction, float]) -> float:
     """A pickup, which is less than a bar of notes, is played at the tempo of the mark that it leads to."""
-    entries = [
-        (staff.notes[0].start, staff.metre.bar if staff.metre else 4) for staff in staves if staff.notes
-    ]
+    entries = [(staff.notes[0].start, bar_length(staff.metre)) for staff in staves if staff.notes]
     if not marks or not entries:
         return DEFAULT_TEMPO
     first_note, bar = min(entries)

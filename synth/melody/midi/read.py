@@ -11,7 +11,7 @@ from typing import NamedTuple
 from charset_normalizer import from_bytes
 
 from synth.files import PathLike
-from synth.melody.key import Key
+from synth.melody.key import Key, respelt
 from synth.melody.midi.events import (
     DEVICE_NAME,
     KEY_SIGNATURE,
@@ -66,9 +66,8 @@ def read_parts(path: PathLike) -> list[Part]:
             first, start = voices[0], min(note.onset for note in notes)
             so_far = [event for event in signatures if timing.seconds(event.tick) <= start]
             key = _key(so_far, first.track, first.transposition or 0)
-            parts.append(
-                Part(_name(tracks[first.track]), notes, True, key, timing.metre(start), timing.tempo)
-            )
+            name = _name(tracks[first.track])
+            parts.append(Part(name, notes, True, key, timing.metre(start), timing.tempo))
     return parts
 
 
@@ -111,10 +110,8 @@ def _play(events: list[Event], ports: list[bytes], timing: Timing) -> list[_Voic
                 voice.moves[key].append(_Move(time, True, pitch))
                 last_to_strike[port, channel, key] = voice
                 if voice.transposition is None and pitch is not None:
-                    voice.zone, voice.transposition = (
-                        synthesiser.zone(channel),
-                        synthesiser.transposition(channel),
-                    )
+                    voice.zone = synthesiser.zone(channel)
+                    voice.transposition = synthesiser.transposition(channel)
             else:
                 # A synthesiser knows no tracks, so one track may release what another struck.
                 holder = voice if key in voice.moves else last_to_strike.get((port, channel, key), voice)
@@ -186,7 +183,7 @@ def _key(signatures: list[Event], track: int, transposition: int) -> Key | None:
         sharps = int.from_bytes(event.data[:1], signed=True)
         if len(event.data) >= 2 and abs(sharps) <= 7:
             if transposition % 12:
-                sharps = (sharps + 7 * transposition + 5) % 12 - 5
+                sharps = respelt(sharps + 7 * transposition)
             # Programs that know only the signature write "major", so that leaves the mode open.
             return Key.from_signature(sharps, "minor" if event.data[1] == 1 else None)
     return None

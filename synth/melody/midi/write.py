@@ -62,13 +62,14 @@ def midi_bytes(melody: Melody, *, program: int = 40) -> bytes:
     bent = 0
     for start, end, key, bend in np.column_stack([starts, ends, keys, bends]).astype(int).tolist():
         if bend != bent:
-            events.append((start, mido.Message("pitchwheel", pitch=(bent := bend))))
+            events.append((start, mido.Message("pitchwheel", pitch=bend)))
+            bent = bend
         events.append((start, mido.Message("note_on", note=key, velocity=100)))
         events.append((end, mido.Message("note_off", note=key)))
+    last_tick = ends.max(initial=0)
+    in_time = [event for event in events if event[0] <= last_tick]
     track, now = [], 0
-    for tick, message in sorted(
-        (event for event in events if event[0] <= ends.max(initial=0)), key=itemgetter(0)
-    ):
+    for tick, message in sorted(in_time, key=itemgetter(0)):
         message.time, now = tick - now, tick
         track.append(message)
     file = io.BytesIO()
