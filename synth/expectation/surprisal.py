@@ -84,6 +84,14 @@ def surprisal(
     >>> int(surprisal([60, 62, 64, 62, 60, 62, 64, 62, 80, 62], D=2).argmax())
     8
     """
+    # Gathering the options takes a fifth as long as a melody's surprisal, so the usual call skips it.
+    if (
+        priors is distribution is hazard is noise is memory is max_hypotheses is None
+        and fill is max_components is beta is min_variance is None
+        and model == DEFAULT_MODEL
+        and is_numbers(values)
+    ):
+        return drex.surprisal(values, D)  # type: ignore[arg-type]
     given = locals().items()
     options = {name: value for name, value in given if value is not None and name not in ("values", "model")}
     is_melody = not is_numbers(values) and (isinstance(values, str | os.PathLike) or MELODIES.claims(values))

@@ -220,9 +220,9 @@ def test_a_long_run_is_announced_before_it_starts(caplog, monkeypatch):
         ([1, 2, 0, 4], {"distribution": "lognormal"}, "positive"),
         ([1, 2, 0, 1], {"distribution": "poisson"}, "0 or 1"),
         (walk(0), {"distribution": "gmm", "D": 2}, "use 1"),
-        (walk(0), {"D": 0}, "D cannot be 0"),
+        (walk(0), {"D": 0}, "`D` cannot be 0"),
         (walk(0), {"D": 1.5}, "whole number"),
-        (walk(0), {"hazard": 2}, "hazard cannot be 2"),
+        (walk(0), {"hazard": 2}, "`hazard` cannot be 2"),
         (walk(0), {"hazard": [0.1, 0.2]}, "2 values for 40 steps"),
         (walk(0), {"noise": [1, 2]}, "2 values for 1 feature"),
         (

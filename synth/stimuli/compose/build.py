@@ -12,8 +12,7 @@ import numpy as np
 
 from synth.audio.instruments import program_of
 from synth.audio.render import Instrument, SampleRate, SoundFont, check_playable
-from synth.errors import SynthError
-from synth.expectation.inputs import naming
+from synth.errors import SynthError, naming
 from synth.expectation.listener import ModelLike, listener_for
 from synth.files import PathLike, check_folder, check_free, check_not_input
 from synth.jsonio import plain

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from synth.expectation.inputs import naming
+from synth.errors import naming
 from synth.expectation.listener import Listener
 from synth.melody import Melody
 from synth.parallel import one_thread
