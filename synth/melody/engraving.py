@@ -97,6 +97,8 @@ def notation_figure(
     ]
     figure = new_figure(_WIDTH_INCHES + 0.6, sum(heights) + 0.5 + 0.2 * len(staves))
     panels = figure.subplots(len(heights), height_ratios=heights, sharex=True)
+    for below in panels[3::2]:  # Before anything is drawn, or the first staff alone would set the scale.
+        below.sharey(panels[1])
     values = {label: np.asarray(bits, dtype=float) for label, bits in curves.items()}
     for staff, above, below in zip(staves, panels[::2], panels[1::2], strict=True):
         above.imshow(
@@ -114,8 +116,6 @@ def notation_figure(
                 colours = [ORANGE if note in marked else PALETTE[0] for note in staff.notes]
                 below.bar(staff.places, bits[staff.notes], 0.008, color=colours, label=label)
         below.set(xlim=(0, 1), xticks=[], ylabel="Bits")
-        if below is not panels[1]:
-            below.sharey(panels[1])
         tidy(below)
     shown = sum(len(staff.notes) for staff in staves)
     cut = f" (the first {shown} of {len(melody):,} notes)" if shown < len(melody) else ""

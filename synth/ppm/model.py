@@ -20,7 +20,7 @@ from synth.ppm.viewpoints import tabulate
 _LONGEST_ORDER = 2**31
 
 
-class Prediction(NamedTuple):
+class NoteScores(NamedTuple):
     """Bits for each note; and the distribution over the alphabet before each note, and after the last."""
 
     surprisal: Floats
@@ -82,12 +82,12 @@ class Model:
         left_out = self._packed(without if self.settings.long_term else ())
         return State(self, tonic % 12, left_out, np.empty((0, len(ATTRIBUTES)), np.int64))
 
-    def predict(self, melody: Events, without: Sequence[Events] = ()) -> Prediction:
+    def predict(self, melody: Events, without: Sequence[Events] = ()) -> NoteScores:
         """Each note of ``melody``, from those before it."""
         any_next_note = np.zeros((1, len(ATTRIBUTES)), np.int64)
         notes = np.concatenate([self.places(melody.notes), any_next_note])
         surprisal, entropy, probabilities = self.run(self.start(melody.tonic, without), notes[None])
-        return Prediction(surprisal[0, :-1], entropy[0, :-1], probabilities)
+        return NoteScores(surprisal[0, :-1], entropy[0, :-1], probabilities)
 
     def places(self, notes: ArrayLike) -> Ints:
         """``notes``, as ... × ``ATTRIBUTES``, with each value's place in its alphabet. One not read is 0."""
@@ -101,11 +101,12 @@ class Model:
                 raise SynthError(f"has the {feature} {value}, which is outside `alphabet`; add it there")
         return places
 
-    def run(self, state: "State", continuations: Ints) -> Prediction:
+    def run(self, state: "State", continuations: Ints) -> NoteScores:
         """The bits of each continuation, given as :meth:`places`, and the distributions of the last."""
         count, steps, _ = continuations.shape
         notes = np.concatenate([state.heard, np.zeros((steps, len(ATTRIBUTES)), np.int64)])
-        scores = Prediction(*np.empty((2, count, steps)), np.empty((steps, len(self.alphabet))))  # type: ignore[call-arg]
+        surprisal, entropy = np.empty((2, count, steps))
+        scores = NoteScores(surprisal, entropy, np.empty((steps, len(self.alphabet))))
         with self._lock:
             self._make_room(len(notes))
             model = self._stores, self._tables, self._rules, self.settings.target, self._scratch

@@ -151,4 +151,7 @@ def test_each_notes_value_stands_under_its_head():
     for staff, panel in zip(staves, panels, strict=True):
         ink = 1 - np.asarray(staff.images[0].get_array())[..., 0]
         columns = [round(bar.get_center()[0] * ink.shape[1]) for bar in panel.patches]
-        assert (ink.sum(axis=0)[columns] > 1.3 * np.median(ink.sum(axis=0))).all()
+        darkness = ink.sum(axis=0)
+        bare_staff = np.percentile(darkness[darkness > 0], 10)
+        assert (darkness[columns] > 1.3 * bare_staff).all()
+        assert panel.get_ylim()[1] >= 49
