@@ -27,10 +27,10 @@ def tracks(data: Path) -> dict[str, list[tuple[Floats, Floats]]]:
     """The times and semitones of each recording's voiced frames, by the kind of recording."""
     found = defaultdict(list)
     for path in files_in(data / "librispeech", {".flac"}):
-        found["LibriSpeech"].append(recording_points(str(path)))
+        found["LibriSpeech"].append(recording_points(str(path))[0])
     for path in files_in(data / "ravdess", {".flac"}):
         found["RAVDESS song" if path.name[3:5] == "02" else "RAVDESS speech"].append(
-            recording_points(str(path))
+            recording_points(str(path))[0]
         )
     for name, rows in pd.read_csv(data / "ozaki" / "f0.csv.gz").groupby("recording"):
         found["Ozaki song" if "song" in name else "Ozaki speech"].append(

@@ -1,10 +1,11 @@
 """Report the shipped scores on what they were not fitted on. Nothing here feeds back into a choice.
 
-python -m experiments.scores.evaluate DATA
+python -m experiments.scores.evaluate DATA CORPUS.pkl [PART...]
 """
 
 import argparse
-import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,19 +14,33 @@ import soundfile
 import soxr
 from sklearn.metrics import roc_auc_score
 
-from experiments.scores.fit_musicality import scored, separation
-from experiments.scores.material import INSTRUMENTS, examples
-from synth.audio.inputs import read_sound, write_sound
-from synth.features.line import measure_line
-from synth.features.phrases import phrases_of
+from experiments.degradations import ROOMS
+from experiments.scores.fit_illusion import EXCERPT, WEIGHTS, like_thesis
+from experiments.scores.fit_musicality import TUNE, fit, scored, separation
+from experiments.scores.material import INSTRUMENTS, examples, rendered, tunes
+from experiments.scores.unmusical import TESTED
+from experiments.scores.voices import actors, heard, measured, readers, recorded
+from synth.audio.inputs import read_sound
+from synth.audio.sound import Sound
 from synth.learn.models import shipped_model
-from synth.scoring.results import TASKS, curve
-from synth.scoring.score import score
+from synth.melody import Melody
+from synth.scoring.results import THESIS, choose_models, curve
+from synth.scoring.score import musicality_of, score
 from synth.seeds import stream
-from synth.transcription.channels import channels_of
-from synth.transcription.stretches import stretches
+from synth.transcription.hearing import Hearing
 
 RESAMPLES = 500
+LENGTHS = (1, 1.3, 1.6, 1.9, 2.2, 2.5, 2.9, 3.2, 3.5, 4, 5, 6, 7, 8)
+MODELS = choose_models(None) | {THESIS: choose_models(THESIS)["illusion"]}
+
+
+def scores_of(hearings: Iterable[Hearing]) -> pd.DataFrame:
+    """A row for each recording and a column for each of ``MODELS``."""
+    lines = (measured(hearing, [*WEIGHTS, *TUNE]) for hearing in hearings)
+    return pd.DataFrame(
+        {name: np.nan if line.reason else curve(line, model).mean() for name, model in MODELS.items()}
+        for line in lines
+    )
 
 
 def interval(part: pd.DataFrame) -> str:
@@ -38,76 +53,125 @@ def interval(part: pd.DataFrame) -> str:
     return f"{low:.3f} to {high:.3f}"
 
 
-def musicality(data: Path) -> None:
-    """The AUCs, and how far an instrument moves a melody's score from that of its notation."""
-    scores = scored(list(examples(data, held_out=True)), shipped_model("musicality"))
+def musicality(data: Path, corpus: Path) -> None:
+    """The AUCs of the shipped model, and of models that never saw the kind that they are tested on."""
+    fitting, held_out = (examples(data, corpus, held_out) for held_out in (False, True))
+    scores = scored(held_out, shipped_model("musicality"))
     print(separation(scores).to_string())
-    parts = dict(iter(scores.groupby("collection")))
-    for name in ("ravdess", "ozaki", "bach"):
-        print(f"{name}: 95% interval {interval(parts[name])}")
-    notated, violin, clarinet = (
-        parts[name].query("musical").score.to_numpy()
-        for name in ["bach", *(f"bach, {instrument}" for instrument in INSTRUMENTS)]
-    )
-    pairs = {"violin - MIDI": violin - notated, "clarinet - MIDI": clarinet - notated}
-    for name, differences in (pairs | {"violin - clarinet": violin - clarinet}).items():
-        print(f"|{name}|: mean {np.abs(differences).mean():.3f}, largest {np.abs(differences).max():.3f}")
+    print("RAVDESS, 95% interval:", interval(scores.query("collection == 'ravdess'")))
+    for kind, left_out in TESTED.items():
+        model = fit([example for example in fitting if example.kind not in left_out])
+        unseen = scored([example for example in held_out if example.kind in (kind, "tune")], model)
+        aucs = separation(unseen.query("sort == 'notated'")).auc
+        print(f"Without {kind}:", aucs.to_dict(), flush=True)
 
 
-def illusion(data: Path) -> None:
-    """The five clips, with what drove each."""
-    for result in score(data / "illusion", jobs=1):
-        drivers = ", ".join(f"{name} {share:+.2f}" for name, share in result.drivers["illusion"].items())
-        notes, length = (result.features[name] for name in ("num_jumps", "length"))
-        print(f"{Path(result.source).name}: {result.illusion:.3f} ({notes} jumps, {length} s); {drivers}")
-
-
-def deutsch(data: Path, work: Path) -> None:
-    """Deutsch's phrase against read speech of its own length, and cut as longer input is."""
-    path = data / "illusion" / "deutsch.wav"
-    (whole,) = score(path)
-    for reader in sorted((data / "librispeech").glob("*.flac")):
-        sound = read_sound(reader, start_s=1, duration_s=whole.features["length"])
-        write_sound(work / reader.name, sound)
-    others = np.array([result.illusion for result in score(work, jobs=1) if result.illusion is not None])
-    print(f"The phrase beats {np.mean(others < whole.illusion):.0%} of {len(others)} excerpts of that length")
-    print(f"Their median is {np.median(others):.3f}")
-    (part,) = stretches(path, channels_of(path)[0].index)
-    cut = measure_line(phrases_of(part.notes, part.tracks, entire=False))
-    print("Cut:", cut.spans.round(2).tolist(), curve(cut, shipped_model("illusion")).round(3))
-
-
-def invariance(data: Path, work: Path) -> None:
-    """How the scores of the held-out readers change with level, sample rate and length."""
-    files = sorted((data / "librispeech").glob("*.flac"))[1::2]
-    speech = [read_sound(path).samples[:, 0] for path in files if soundfile.info(path).duration > 7]
+def performance(data: Path, corpus: Path) -> None:
+    """How far tempo and an instrument move the musicality of a tune's first 40 notes."""
+    chosen = [melody[:40].pitches for style in tunes(data, corpus, True).values() for _, melody in style[:10]]
+    even = [Melody.isochronous(pitches + max(55 - pitches.min(), 0), 4) for pitches in chosen]
     versions = {
-        "as recorded": (lambda samples: samples, 16000),
-        "40 dB quieter": (lambda samples: samples / 100, 16000),
-        "44.1 kHz": (lambda samples: soxr.resample(samples, 16000, 44100), 44100),
-        "8 kHz": (lambda samples: soxr.resample(samples, 16000, 8000), 8000),
-        "first 5 s": (lambda samples: samples[:80000], 16000),
-        "four times over": (lambda samples: np.tile(samples, 4), 16000),
+        f"{rate} notes a second": [musicality_of(Melody.isochronous(each.pitches, rate)) for each in even]
+        for rate in (4, 1, 12)
     }
-    print(f"{len(speech)} readers")
-    first = None
-    for name, (change, rate) in versions.items():
-        for index, samples in enumerate(speech):
-            soundfile.write(work / f"{index}.wav", change(samples), rate, subtype="FLOAT")
-        found = np.array(
-            [[result.illusion, result.musicality] for result in score(work, jobs=1)], dtype=float
-        )
-        first = found if first is None else first
-        for task, shifts in zip(TASKS, (found - first).T, strict=True):
-            print(f"{name}, {task}: mean shift {shifts.mean():+.3f}, mean size {np.abs(shifts).mean():.3f}")
+    for instrument in INSTRUMENTS:
+        for rate in (2, 7):
+            played = (Melody.isochronous(each.pitches, rate) for each in even)
+            hearings = (rendered(each.onsets, each.durations, each.pitches, instrument) for each in played)
+            versions[f"{instrument} at {rate}"] = scores_of(hearings).musicality
+    table = pd.DataFrame(versions)
+    print(table.sub(table.iloc[:, 0], axis=0).abs().agg(["mean", "max"]).T.round(3).to_string())
 
+
+def lengths(data: Path, corpus: Path) -> None:
+    """Excerpts of growing length, from three places in each recording, which goes on from its start."""
+    recordings = [read_sound(path) for path in readers(data, True) if soundfile.info(path).duration > 7]
+    turned = [
+        replace(sound, samples=np.roll(sound.samples, -len(sound.samples) * third // 3, axis=0))
+        for sound in recordings
+        for third in range(3)
+    ]
+    print(len(turned), "excerpts. Length; medians; mean size of the change from the length before.")
+    before = None
+    for seconds in LENGTHS:
+        now = scores_of(
+            heard(Sound(each.samples[: round(seconds * each.rate)], each.rate)) for each in turned
+        )
+        change = (now - (now if before is None else before)).abs().mean()
+        print(seconds, now.median().round(2).to_dict(), change.round(3).to_dict(), flush=True)
+        before = now
+
+
+def rooms(data: Path, corpus: Path) -> None:
+    """The rank correlation of the illusion with the clean clip, and flips between song and speech."""
+    read, acted = readers(data, True), actors(data, True)
+    long = [path for path in read if soundfile.info(path).duration > 7]
+    sets = {
+        "read": [(path, 0, None) for path in read],
+        "read, 3 s": [(path, start, 3) for path in long for start in (0.5, 4)],
+        "read, 1.5 s": [(path, start, EXCERPT) for path in long for start in (1, 3, 5)],
+        "acted speech": [(path, 0, None) for _, sung, path in acted if not sung],
+        "acted": [(path, 0, None) for _, _, path in acted],
+    }
+    for name, clips in sets.items():
+        clean = scores_of(recorded(path, None, *span) for path, *span in clips)
+        for room in ROOMS:
+            changed = scores_of(recorded(path, room, *span) for path, *span in clips)
+            ranks = clean.corrwith(changed, method="spearman")
+            flips = ((clean.musicality > 0.5) != (changed.musicality > 0.5)).mean()
+            shift = (changed - clean).illusion.mean()
+            print(
+                f"{name} ({len(clips)}), {room}: rho {ranks.illusion:.2f} (thesis {ranks[THESIS]:.2f}), "
+                f"shift {shift:+.2f}, flips {flips:.1%}",
+                flush=True,
+            )
+
+
+def agreement(data: Path, corpus: Path) -> None:
+    """How closely the default illusion score follows the thesis's model."""
+    lines = [measured(recorded(path), WEIGHTS) for path in readers(data, True)]
+    phrases = pd.DataFrame(
+        {name: np.concatenate([curve(line, MODELS[name]) for line in lines]) for name in ("illusion", THESIS)}
+        | {"register": np.concatenate([line.column("register")[line.scorable] for line in lines])}
+    )[like_thesis(lines)]
+    print(len(phrases), "phrases", phrases.corr("spearman").round(2), sep="\n")
+
+
+def invariance(data: Path, corpus: Path) -> None:
+    """How the scores of the held-out readers change with level, sample rate and silence."""
+    speech = [read_sound(path).samples[:, 0] for path in readers(data, True)]
+    dither = stream(0, "dither").normal(0, 2**-16, 16000 * 20)
+    versions = {
+        "40 dB quieter": lambda samples: Sound(samples / 100, 16000),
+        "44.1 kHz": lambda samples: Sound(soxr.resample(samples, 16000, 44100), 44100),
+        "8 kHz": lambda samples: Sound(soxr.resample(samples, 16000, 8000), 8000),
+        "silence around": lambda samples: Sound(np.pad(samples, (12345, 30 * 16000)), 16000),
+        "dither around": lambda samples: Sound(np.concatenate([dither[:12345], samples, dither]), 16000),
+    }
+    first = scores_of(heard(Sound(samples, 16000)) for samples in speech)
+    for name, change in versions.items():
+        sizes = (scores_of(heard(change(samples)) for samples in speech) - first).abs()
+        print(name, "mean", sizes.mean().round(3).to_dict(), "largest", sizes.max().round(3).to_dict())
+
+
+def clips(data: Path, corpus: Path) -> None:
+    """The five public clips, with what drove each."""
+    for model in (None, THESIS):
+        for result in score(data / "illusion", model=model, jobs=1):
+            drivers = ", ".join(f"{name} {share:+.2f}" for name, share in result.drivers["illusion"].items())
+            curve_ = [phrase.illusion and round(phrase.illusion, 2) for phrase in result.phrases]
+            print(f"{Path(result.source).name}: {result.illusion:.3f} {curve_}; {drivers}")
+
+
+PARTS = {
+    part.__name__: part for part in (musicality, performance, lengths, rooms, agreement, invariance, clips)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
-    data = parser.parse_args().data
-    illusion(data)
-    musicality(data)
-    for check in (deutsch, invariance):
-        with tempfile.TemporaryDirectory() as folder:
-            check(data, Path(folder))
+    parser.add_argument("corpus", type=Path, help="the file that experiments.tonal.corpus wrote")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+    arguments = parser.parse_args()
+    for name in arguments.parts or PARTS:
+        PARTS[name](arguments.data, arguments.corpus)

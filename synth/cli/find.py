@@ -36,7 +36,7 @@ COMMAND = Command(
     """Scan recordings for the phrases likeliest to turn into song when looped.
 
     They are ranked by the illusion score of `synth score`. The shipped one is a percentile among phrases of
-    read speech, with the thesis's weights, and we could not validate it on ratings.
+    read speech, and we could not validate it on ratings.
     """,
     _summary,
     flags={"pause_s": "--pause"},

@@ -1,6 +1,5 @@
 """``synth score``."""
 
-import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -9,8 +8,6 @@ from synth.cli._output import columns
 
 if TYPE_CHECKING:
     from synth.scoring.results import Score
-
-_LONG_S = 2
 
 
 def _some(labels: list[str]) -> str:
@@ -44,23 +41,17 @@ def _summary(results: list["Score"]) -> Iterator[str]:
             undefined.setdefault(result.reason, []).append(result.label)
     for reason, labels in undefined.items():
         yield f"{_some(labels)}: {reason}"
-    long = [
-        r.label
-        for r in results
-        if r.illusion is not None and len(r.phrases) == 1 and r.phrases[0].end - r.phrases[0].start > _LONG_S
-    ]
-    if long:
-        yield f"{_some(long)}: over {_LONG_S} s and scored whole, which lowers illusion (made for 1.3 s)"
-    for task, basis in {task: basis for result in results for task, basis in result.models.items()}.items():
-        yield textwrap.fill(f"{task}: {basis}", 100, subsequent_indent="  ")
+    if any(result.models for result in results):
+        yield "A score is a model's estimate, not a probability. --json says what each was fitted on."
 
 
 COMMAND = Command(
     "score",
     """Rate speech and melodies for the speech-to-song illusion and for musicality.
 
-    Both scores run from 0 to 1. Input of over 3 s is cut into phrases of about 1.3 s, and gets their mean.
-    A dichotic file is scored ear by ear.
+    Both scores run from 0 to 1. Input is cut into phrases of about 1.3 s, and gets their mean.
+    A dichotic file is scored ear by ear. illusion is a percentile among phrases of read speech. Neither score
+    has been validated on listeners' ratings.
     """,
     _summary,
     repeated=["inputs", "model"],

@@ -8,7 +8,7 @@ import numpy as np
 
 from synth.arrays import Bools, Floats
 from synth.features.phrases import Phrase
-from synth.features.table import NAMES, measure
+from synth.features.table import NAMES, groups_of, measure
 from synth.parallel import one_thread
 from synth.transcription.channels import Channel
 
@@ -22,18 +22,25 @@ JITTERS = 5
 class Line:
     """One row for each phrase: its start and end in seconds in ``spans``, and its features in ``values``.
 
-    ``channel`` is the one that was heard, and None for a notated melody.
+    ``channel`` is the one that was heard, and None for a notated melody. ``limits`` names those of
+    transcription that the sound is beyond.
     """
 
     source: str
     channel: Channel | None
     spans: Floats
     values: Floats
+    limits: tuple[str, ...] = ()
 
     @property
     def notated(self) -> bool:
         """Whether the notes came without sound."""
         return self.channel is None
+
+    @property
+    def label(self) -> str:
+        """The source, with the ear if there is one."""
+        return f"{self.source} ({self.channel.name})" if self.channel and self.channel.name else self.source
 
     def column(self, name: str) -> Floats:
         """One feature of every phrase."""
@@ -45,10 +52,22 @@ class Line:
         least = np.fmax(MIN_RANGE, JITTERS * self.column("stability_semitones"))
         return (self.column("range") >= MIN_RANGE) & (self.column("smoothed_range") >= least)
 
+    @property
+    def pitched(self) -> Bools:
+        """Which phrases have more than a trace of pitch."""
+        return ~(self.column("percent_pitched") < MIN_PITCHED)
+
     @cached_property
     def scorable(self) -> Bools:
         """Which phrases have a melody. A beep, a hum or a trace of pitch would pass for steady song."""
-        return self.moving & ~(self.column("percent_pitched") < MIN_PITCHED)
+        return self.moving & self.pitched
+
+    def counted(self, features: Collection[str]) -> Bools:
+        """Which phrases a model of these features scores.
+
+        One that hears the tune around a phrase also scores those on one pitch, which are part of that tune.
+        """
+        return self.pitched if self.scorable.any() and "tune" in groups_of(features) else self.scorable
 
     @property
     def reason(self) -> str | None:

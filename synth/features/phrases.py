@@ -8,14 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from synth.audio.sound import Sound
+from synth.features.passage import Passage
 from synth.melody import Melody
 from synth.moments import mean
 from synth.transcription.syllables import EDGE_DB
 from synth.transcription.tracks import LEVEL_DB, STEP, Tracks
 
-#: Seconds. Input up to the first is one phrase. Longer input is cut into phrases of about the second, which
-#: is the mean length of the thesis's clips.
-WHOLE, TYPICAL = 3.0, 1.3
+#: Input is cut into phrases of about this many seconds, which is the mean length of the thesis's clips.
+TYPICAL = 1.3
 #: A phrase's sound reaches this many seconds beyond its notes, to take in unvoiced consonants.
 MARGIN = 0.2
 #: A pause of up to this many seconds within a phrase costs nothing, and a longer one than the second ends it.
@@ -27,11 +27,17 @@ MAX_NOTES = 64
 
 @dataclass(frozen=True, eq=False)
 class Phrase:
-    """Notes with the tracks and the one channel of sound around them, where there are any."""
+    """Some ``notes`` of a ``passage``, with the tracks and the one channel of sound around them, if any."""
 
-    melody: Melody
+    passage: Passage
+    notes: slice
     tracks: Tracks | None = None
     sound: Sound | None = None
+
+    @cached_property
+    def melody(self) -> Melody:
+        """The phrase's own notes."""
+        return self.passage.melody[self.notes]
 
     @property
     def start(self) -> float:
@@ -89,31 +95,22 @@ def boundaries(melody: Melody) -> list[int]:
     return cuts[::-1]
 
 
-def phrases_of(
-    melody: Melody, tracks: Tracks | None = None, sound: Sound | None = None, *, entire: bool = True
-) -> list[Phrase]:
-    """The phrases of a melody, each with its part of ``tracks`` and of ``sound``, which start together.
-
-    ``entire`` says that this is all of the input, and so is one phrase if its notes span up to 3 s.
-    """
-    if not len(melody):
-        return []
-    onsets, offsets = melody.onsets, melody.offsets
-    whole = entire and offsets[-1] - onsets[0] <= WHOLE + 1e-6 and len(melody) <= MAX_NOTES
-    cuts = [0, len(melody)] if whole else boundaries(melody)
+def phrases_of(melody: Melody, tracks: Tracks | None = None, sound: Sound | None = None) -> list[Phrase]:
+    """The phrases of a melody, each with its part of ``tracks`` and of ``sound``, which start together."""
+    passage, cuts = Passage(melody), boundaries(melody)
     if tracks is None:
-        return [Phrase(melody[first:stop]) for first, stop in pairwise(cuts)]
-    margin = max(MARGIN, WHOLE - offsets[-1] + onsets[0]) if whole else MARGIN
+        return [Phrase(passage, slice(first, stop)) for first, stop in pairwise(cuts)]
+    onsets, offsets = melody.onsets, melody.offsets
     middles = [-math.inf, *((offsets[:-1] + onsets[1:]) / 2).tolist(), math.inf]
     phrases = []
     for first, stop in pairwise(cuts):
-        start = max(onsets[first] - margin, middles[first])
-        end = min(offsets[stop - 1] + margin, middles[stop])
+        start = max(onsets[first] - MARGIN, middles[first])
+        end = min(offsets[stop - 1] + MARGIN, middles[stop])
         # A quarter of a frame keeps rounding from deciding where a frame on the edge belongs.
         part = tracks.between(start - STEP / 4, end - STEP / 4)
         excerpt = None
         if sound is not None:
             begin = round((part.times[0] - tracks.times[0]) * sound.rate)
             excerpt = Sound(sound.samples[begin : begin + round(len(part) * STEP * sound.rate)], sound.rate)
-        phrases.append(Phrase(melody[first:stop], part, excerpt))
+        phrases.append(Phrase(passage, slice(first, stop), part, excerpt))
     return phrases

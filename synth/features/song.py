@@ -18,6 +18,8 @@ from synth.transcription.tracks import STEP
 HOLD_LAG, HALF_CYCLE, FALL_LAGS = 8, 9, (15, 20, 30, 40, 50)
 #: Two frames this many semitones apart count as 1 / e alike.
 TOLERANCE = 0.5
+#: A move of this many semitones in half a cycle is a clear swing.
+SWING = 0.3
 
 _LONGEST_FRAMES = 1000
 
@@ -79,7 +81,7 @@ def contour_features(phrase: Phrase, notes: Sequence[Floats] | None) -> dict[str
         movement = mean(steps[(len(steps) - 1) // 2 : len(steps) // 2 + 1])
         held = _likeness(np.concatenate([note[HOLD_LAG:] - note[:-HOLD_LAG] for note in notes]))
     swings = contour[HALF_CYCLE:] - contour[:-HALF_CYCLE]
-    swings = np.where(np.abs(swings) < 3, np.tanh(swings / 0.3), np.nan)
+    swings = np.where(np.abs(swings) < 3, np.tanh(swings / SWING), np.nan)
     turns = -swings[HALF_CYCLE:] * swings[:-HALF_CYCLE]
     turns = turns[np.isfinite(turns)]
     return {

@@ -37,11 +37,17 @@ class Comparison(Result):
     contours: tuple[Contour, Contour] = field(compare=False)
     register: bool = False
 
+    @property
+    def limits(self) -> tuple[str, ...]:
+        """The limits of transcription that either recording is beyond, such as ``chords``."""
+        return tuple(dict.fromkeys(self.contours[0].limits + self.contours[1].limits))
+
     def summary(self) -> str:
         return f"{self.a} and {self.b}, similarity {self.similarity:.2f}"
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        yield {"a": self.a, "b": self.b, "similarity": self.similarity, **self.distances, "model": self.model}
+        pair = {"a": self.a, "b": self.b, "similarity": self.similarity}
+        yield pair | self.distances | {"model": self.model, "limits": "; ".join(self.limits)}
 
     def plot(self) -> "Figure":
         from synth.intonation.figures import pairs_figure
@@ -51,7 +57,9 @@ class Comparison(Result):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("a", "b", "similarity", "distances", "model")}
+        return {
+            name: getattr(self, name) for name in ("a", "b", "similarity", "distances", "model", "limits")
+        }
 
 
 @dataclass(frozen=True, eq=False, repr=False)

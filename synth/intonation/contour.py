@@ -40,6 +40,7 @@ class Contour:
 
     ``notes`` are a melody's own, or if ``tracked`` the level steps that fit best. ``steadiness`` says how far
     they are real: 1 for a melody or a steady instrument, 0 for the glides of speech.
+    ``limits`` names those of transcription that a recording is beyond.
     """
 
     times: Floats
@@ -48,6 +49,7 @@ class Contour:
     steadiness: float = 1.0
     tracked: bool = False
     source: str = ""
+    limits: tuple[str, ...] = ()
 
     @classmethod
     def from_melody(cls, melody: Melody) -> Self:

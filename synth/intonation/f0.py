@@ -31,9 +31,10 @@ class Points(NamedTuple):
     f0_hz: Floats
 
 
-def recording_points(path: Recording) -> Points:
-    """The pitch track of a recording of one voice."""
+def recording_points(path: Recording) -> tuple[Points, tuple[str, ...]]:
+    """The pitch track of a recording of one voice, and the limits of transcription that it is beyond."""
     from synth.transcription.channels import channels_of
+    from synth.transcription.limits import in_order
     from synth.transcription.stretches import stretches
 
     if sound_info(path).duration > MAX_SECONDS:
@@ -41,8 +42,11 @@ def recording_points(path: Recording) -> Points:
     channel, *others = channels_of(path)
     if others:
         raise SynthError(f"{path}: has different voices in its channels; save the one to compare as mono")
-    tracks = [stretch.tracks for stretch in stretches(path, channel.index)]
-    return Points(*np.hstack([(each.times, each.f0_hz) for each in tracks]))
+    tracks, limits = [], set[str]()
+    for stretch in stretches(path, channel):
+        tracks.append((stretch.tracks.times, stretch.tracks.f0_hz))
+        limits.update(stretch.limits)
+    return Points(*np.hstack(tracks)), in_order(limits)
 
 
 def _praat_points(path: str) -> Points:

@@ -65,8 +65,8 @@ def _contour(given: Input, fix_octaves: bool) -> Contour:
         return Contour.from_melody(given.source)
     if isinstance(given.source, Contour):
         return given.source
-    points = recording_points(recording_of(given)) if given.kind == RECORDINGS else given.source
-    return Contour.from_f0(*points, source=given.name, fix_octaves=fix_octaves)
+    points, limits = recording_points(recording_of(given)) if given.kind == RECORDINGS else (given.source, ())
+    return replace(Contour.from_f0(*points, source=given.name, fix_octaves=fix_octaves), limits=limits)
 
 
 def _identity(entry: Entry) -> object:
@@ -89,6 +89,11 @@ def read_contours(
     read = read_melodies([attempt(_read_text, entry) for entry in distinct.values()], part=part, jobs=jobs)
     outcomes = map_inputs(partial(_contour, fix_octaves=fix_octaves), read, jobs=jobs, label="Tracking pitch")
     release_workers()
+    for outcome in outcomes:
+        if isinstance(outcome, Contour) and outcome.limits:
+            from synth.transcription.limits import report  # Melodies and tables need no Praat.
+
+            report(outcome.source, outcome.limits)
     found = dict(zip(distinct, outcomes, strict=True))
     contours = {
         i: each for i, identity in enumerate(identities) if isinstance(each := found[identity], Contour)

@@ -1,5 +1,6 @@
 """Models and their files: versioned JSON that says what a model is for and what it was fitted on."""
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -17,12 +18,24 @@ from synth.jsonio import plain, read_json, write_json
 from synth.learn.predictors import PlainData, Predictor, Vector
 from synth.options import Option, public
 
+log = logging.getLogger(__name__)
+
 FORMAT = "synth-model"
-VERSION = 1
+VERSION = 2
+#: This rises when features come to be measured otherwise, so that a model fitted before can say so.
+FEATURE_VERSION = 2
 SHIPPED = Path(__file__).parent / "shipped"
 
 Purpose = Literal["illusion", "musicality", "similarity"]
 Rows = Sequence[Mapping[str, float | None]]
+
+#: What differs from the first ``FEATURE_VERSION``.
+_PHRASES_CHANGED = "its features have changed for song, for noisy recordings and for clips of 2 to 3 s"
+_CHANGED = {
+    "illusion": _PHRASES_CHANGED,
+    "musicality": _PHRASES_CHANGED,
+    "similarity": "its distances have changed for recordings and pitch tracks",
+}
 
 
 def feature_matrix(rows: Rows, names: Sequence[str]) -> Floats:
@@ -41,6 +54,7 @@ class TrainedModel(PlainData):
     ``fitted_on`` is a sentence for the user, and ``caveat`` says what the score must not be taken for.
     ``simulated`` marks a fit to simulated listeners. With ``reference``, the model reports its output as a
     percentile, from 0 to 1, among those quantiles. ``details`` holds any further plain data about the fit.
+    ``feature_version`` is the ``FEATURE_VERSION`` that it was fitted with.
     """
 
     task: Purpose
@@ -50,6 +64,7 @@ class TrainedModel(PlainData):
     details: dict[str, Any] = Field(default_factory=dict)
     predictors: tuple[Predictor, ...] = Field(min_length=1)
     reference: Vector | None = None
+    feature_version: int = FEATURE_VERSION
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -84,7 +99,10 @@ class TrainedModel(PlainData):
     @property
     def provenance(self) -> str:
         """What a reader of the model's output must be told."""
-        return f"Model fitted on {self.fitted_on}. {self.caveat}".strip()
+        simulated = "Its ratings were simulated." if self.simulated else ""
+        return " ".join(
+            filter(None, [f"Model fitted on {self.fitted_on.rstrip('.')}.", simulated, self.caveat])
+        )
 
     def __repr__(self) -> str:
         return f"<TrainedModel: {self.task}, on {len(self.features)} features>"
@@ -124,7 +142,7 @@ def load_model(
     data = read_json(path)
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise SynthError(f"{path}: is not a synth model; give a file written by `synth train`")
-    data = migrated(path, data, data.get("version"))
+    data = migrated(path, data, data.get("version"), [lambda first: first | {"feature_version": 1}])
     header = ("format", "version", "synth", "features")
     try:
         model = TrainedModel.model_validate({key: value for key, value in data.items() if key not in header})
@@ -137,6 +155,11 @@ def load_model(
         raise SynthError(f"{path}: is a model of {model.task}; give a model of {' or '.join(tasks)}")
     if features is not None and (unknown := [name for name in model.features if name not in features]):
         raise SynthError(f"{path}: uses the unknown feature {unknown[0]!r}; train the model again")
+    if model.feature_version < FEATURE_VERSION:
+        log.warning(
+            f"{path}: was trained with an earlier release, and {_CHANGED[model.task]}; "
+            f"train it again with `synth train {model.task}`"
+        )
     return model
 
 

@@ -41,10 +41,10 @@ def _name(result: "Score") -> str:
 
 
 def _curve(panel: Axes, result: "Score") -> None:
-    starts, ends = ([getattr(phrase, edge) for phrase in result.phrases] for edge in ("start", "end"))
     for task, colour in _COLOURS.items():
         if (mean := getattr(result, task)) is not None:
-            scores = [getattr(phrase, task) for phrase in result.phrases]
+            points = [(getattr(phrase, task), phrase.start, phrase.end) for phrase in result.phrases]
+            scores, starts, ends = zip(*(point for point in points if point[0] is not None), strict=True)
             panel.hlines(scores, starts, ends, colour, lw=3, label=f"{task}, mean {mean:.2f}")
             panel.axhline(mean, color=colour, lw=0.8, ls=":")
     if result.phrases:

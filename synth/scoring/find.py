@@ -23,6 +23,7 @@ from synth.scoring.measure import lines_of
 from synth.scoring.results import choose_models, curve
 from synth.scoring.textgrids import TextGrids, plan_textgrids, write_textgrids
 from synth.tables import write_csv
+from synth.transcription.limits import report
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +38,10 @@ _FADE_S = 0.005
 
 @dataclass(frozen=True, repr=False)
 class Found(Result):
-    """A phrase from ``start`` to ``end`` seconds of ``source``. ``file`` and ``loop`` are its exports."""
+    """A phrase from ``start`` to ``end`` seconds of ``source``. ``file`` and ``loop`` are its exports.
+
+    ``limits`` names those of transcription that the recording is beyond, such as ``second talker``.
+    """
 
     rank: int
     source: str
@@ -48,6 +52,7 @@ class Found(Result):
     origin: tuple[Input, int] = field(compare=False)  # The input, and the index of the channel.
     file: Path | None = None
     loop: Path | None = None
+    limits: tuple[str, ...] = ()
 
     def sound(self) -> Sound:
         """The channel that was scored, at its own rate and level, with fades that prevent clicks."""
@@ -62,7 +67,7 @@ class Found(Result):
         return f"{self.source} from {self.start:.2f} to {self.end:.2f} s, illusion {self.illusion:.2f}"
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        yield self.to_dict()
+        yield self.to_dict() | {"limits": "; ".join(self.limits)}
 
     def plot(self) -> "Figure":
         return self.sound().plot()
@@ -86,7 +91,8 @@ def find(
     repetitions: Annotated[int | None, Option("Plays in a loop. Default: 8.", "N", 2, 32)] = None,
     pause_s: Annotated[float | None, Option("The pause between plays. Default: 1.", "SECONDS", 0, 5)] = None,
     model: Annotated[
-        PathLike | TrainedModel | None, Option("Rank with an illusion model that you trained.", "FILE")
+        PathLike | TrainedModel | None,
+        Option("Rank with an illusion model that you trained, or thesis.", "FILE"),
     ] = None,
     jobs: Jobs = None,
     force: Force = False,
@@ -143,9 +149,10 @@ def _phrases(given: Input, line: Line, model: TrainedModel) -> Iterator[Found]:
     assert line.channel
     if line.reason:
         log.info(f"{line.source}: {line.reason}")
-    spans, origin = line.spans[line.scorable].round(6).tolist(), (given, line.channel.index)
+    report(line.label, line.limits)
+    spans, origin = line.spans[line.counted(model.features)].round(6).tolist(), (given, line.channel.index)
     for score, (start, end) in zip(curve(line, model).tolist(), spans, strict=True):
-        yield Found(0, line.source, line.channel.name, start, end, score, origin)
+        yield Found(0, line.source, line.channel.name, start, end, score, origin, limits=line.limits)
 
 
 def _exports(out: Path) -> list[Path]:
@@ -175,10 +182,11 @@ def _write_table(out: Path, results: Sequence[Found], force: bool) -> None:
         [
             *(path.relative_to(out).as_posix() for path in pair if path),
             *(found.rank, found.source, found.channel, found.start, found.end, found.illusion),
+            "; ".join(found.limits),
         ]
         for found, pair in zip(results, files, strict=True)
     )
-    header = ["file", "loop", "rank", "source", "channel", "start_s", "end_s", "illusion"]
+    header = ["file", "loop", "rank", "source", "channel", "start_s", "end_s", "illusion", "limits"]
     write_csv(out / TABLE, header, rows, force=force)
     if stale := sorted(set(_exports(out)).difference(*files)):
         log.warning(

@@ -1,10 +1,11 @@
 """From recordings and melodies to the features of their phrases."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from synth.audio.inputs import RECORDINGS, recording_of
-from synth.audio.sound import Recording, sound_info
+from synth.audio.sound import Recording
 from synth.errors import SynthError
 from synth.features.line import Line, measure_line
 from synth.features.phrases import Phrase, phrases_of
@@ -12,22 +13,26 @@ from synth.features.table import NAMES
 from synth.inputs import Entry, Input, map_inputs, only_inputs
 from synth.melody.inputs import MELODIES
 from synth.parallel import divide
-from synth.transcription.channels import channels_of
-from synth.transcription.stretches import LONGEST_S, stretches
+from synth.transcription.channels import Channel, channels_of
+from synth.transcription.limits import in_order, report
+from synth.transcription.stretches import stretches
 
 
-def _phrases(recording: Recording, channel: int) -> Iterator[Phrase]:
-    entire = sound_info(recording).duration <= LONGEST_S
-    for part in stretches(recording, channel):
-        yield from phrases_of(part.notes, part.tracks, part.sound, entire=entire)
+def _channel_line(recording: Recording, channel: Channel, wanted: Collection[str]) -> Line:
+    limits: set[str] = set()
+
+    def phrases() -> Iterator[Phrase]:
+        for part in stretches(recording, channel):
+            limits.update(part.limits)
+            yield from phrases_of(part.notes, part.tracks, part.sound)
+
+    line = measure_line(phrases(), str(recording), channel, wanted)
+    return replace(line, limits=in_order(limits))
 
 
 def recording_lines(recording: Recording, wanted: Collection[str] = NAMES) -> list[Line]:
     """The measured phrases of a recording: one line, or one for each ear of a dichotic file."""
-    return [
-        measure_line(_phrases(recording, channel.index), str(recording), channel, wanted)
-        for channel in channels_of(recording)
-    ]
+    return [_channel_line(recording, channel, wanted) for channel in channels_of(recording)]
 
 
 def lines_of(given: Input, wanted: Collection[str] = NAMES) -> list[Line]:
@@ -52,4 +57,7 @@ def measure_all(
     batches, failures = divide(
         map_inputs(partial(lines_of, wanted=wanted), entries, jobs=jobs, label="Scoring")
     )
-    return [line for lines in batches for line in lines], failures
+    lines = [line for batch in batches for line in batch]
+    for line in lines:
+        report(line.label, line.limits)
+    return lines, failures

@@ -13,7 +13,7 @@ from synth.errors import SynthError
 from synth.features.line import Line, named
 from synth.features.table import NAMES
 from synth.files import PathLike
-from synth.learn.models import Purpose, TrainedModel, load_model, shipped_model
+from synth.learn.models import SHIPPED, Purpose, TrainedModel, load_model, shipped_model
 from synth.parallel import one_thread
 from synth.results import Result, Results
 
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TASKS: tuple[Purpose, Purpose] = ("illusion", "musicality")
+#: The name of the illusion model that has the thesis's own features and weights.
+THESIS = "thesis"
 NOTATED = "illusion needs sound, and this is a notated melody; `synth render` makes a recording of it"
 
 #: Phrases given to a model at once, which bounds the memory that a kernel takes.
@@ -57,6 +59,7 @@ class Score(Result):
 
     ``reason`` says why a score is None. ``drivers`` gives, for each score, what each feature adds to the
     model's decision beyond an average phrase, largest first. ``models`` says what each score rests on.
+    ``limits`` names those of transcription that a recording is beyond, such as ``chords``.
     """
 
     source: str
@@ -68,6 +71,7 @@ class Score(Result):
     drivers: dict[str, dict[str, float]]
     phrases: list[PhraseScore]
     models: dict[str, str]
+    limits: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
@@ -81,7 +85,7 @@ class Score(Result):
     def rows(self) -> Iterator[dict[str, Any]]:
         """One row, with the scores and the mean features."""
         facts = {name: getattr(self, name) for name in ("source", "channel", *TASKS, "reason")}
-        yield facts | {"phrases": len(self.phrases)} | self.features
+        yield facts | {"phrases": len(self.phrases)} | self.features | {"limits": "; ".join(self.limits)}
 
     def plot(self) -> "Figure":
         return Scores([self]).plot()
@@ -126,11 +130,12 @@ def choose_models(
     model: PathLike | TrainedModel | Iterable[PathLike | TrainedModel] | None,
     tasks: Iterable[Purpose] = TASKS,
 ) -> dict[Purpose, TrainedModel]:
-    """The shipped model for each of ``tasks``, unless ``model`` gives another."""
+    """The shipped model for each of ``tasks``, unless ``model`` gives another, or names ``THESIS``."""
     tasks = list(tasks)
     chosen: dict[Purpose, TrainedModel] = {}
     for each in listed_models(model):
-        loaded = each if isinstance(each, TrainedModel) else load_model(each, tasks=tasks, features=NAMES)
+        given = SHIPPED / f"{THESIS}.json" if each == THESIS else each
+        loaded = given if isinstance(given, TrainedModel) else load_model(given, tasks=tasks, features=NAMES)
         if loaded.task not in tasks or not set(loaded.features) <= set(NAMES):
             raise SynthError(
                 f"the model is not one of {' or '.join(tasks)} on synth's features; train it again"
@@ -140,30 +145,24 @@ def choose_models(
     return {task: chosen.get(task) or shipped_model(task) for task in tasks}
 
 
-def _chunks(line: Line) -> Iterable[list[dict[str, float]]]:
-    values = line.values[line.scorable]
+def _chunks(line: Line, model: TrainedModel) -> Iterable[list[dict[str, float]]]:
+    values = line.values[line.counted(model.features)]
     return (named(values[start : start + _CHUNK]) for start in range(0, len(values), _CHUNK))
 
 
 def curve(line: Line, model: TrainedModel) -> Floats:
-    """The score of each phrase that can be scored."""
+    """The score of each phrase that counts for the model."""
     with one_thread():
-        return np.concatenate([np.empty(0), *map(model.predict, _chunks(line))])
+        return np.concatenate([np.empty(0), *map(model.predict, _chunks(line, model))])
 
 
 def _drivers(line: Line, model: TrainedModel) -> dict[str, float]:
-    totals = dict.fromkeys(model.features, 0.0)
+    totals, count = dict.fromkeys(model.features, 0.0), line.counted(model.features).sum()
     with one_thread():
-        for rows in _chunks(line):
+        for rows in _chunks(line, model):
             for name, shares in model.contributions(rows).items():
-                totals[name] += float(shares.sum() / line.scorable.sum())
+                totals[name] += float(shares.sum() / count)
     return dict(sorted(totals.items(), key=lambda item: -abs(item[1])))
-
-
-def describe(model: TrainedModel) -> str:
-    """What a model was fitted on, and what it must not be taken for."""
-    simulated = "Its ratings were simulated." if model.simulated else ""
-    return " ".join(filter(None, [f"Fitted on {model.fitted_on.rstrip('.')}.", simulated, model.caveat]))
 
 
 def score_line(line: Line, models: dict[Purpose, TrainedModel]) -> Score:
@@ -173,10 +172,14 @@ def score_line(line: Line, models: dict[Purpose, TrainedModel]) -> Score:
         for task, model in models.items()
         if not line.reason and not (line.notated and task == "illusion")
     }
-    curves = {task: curve(line, model) for task, model in used.items()}
-    kept = np.flatnonzero(line.scorable)
-    points = [curves[task].tolist() if task in curves else [None] * len(kept) for task in TASKS]
-    illusion, musicality = (float(curves[task].mean()) if task in curves else None for task in TASKS)
+    points: dict[str, dict[int, float]] = {task: {} for task in TASKS}
+    for task, model in used.items():
+        counted = np.flatnonzero(line.counted(model.features)).tolist()
+        points[task] = dict(zip(counted, curve(line, model).tolist(), strict=True))
+    illusion, musicality = (
+        float(np.mean([*points[task].values()])) if task in used else None for task in TASKS
+    )
+    spans = line.spans.round(6).tolist()
     return Score(
         source=line.source,
         channel=line.channel.name if line.channel else None,
@@ -186,10 +189,15 @@ def score_line(line: Line, models: dict[Purpose, TrainedModel]) -> Score:
         features={name: None if np.isnan(value) else value for name, value in line.summary().items()},
         drivers={task: _drivers(line, model) for task, model in used.items()},
         phrases=[
-            PhraseScore(round(start, 6), round(end, 6), first, second, line.values[index])
-            for index, (start, end), first, second in zip(
-                kept, line.spans[kept].tolist(), *points, strict=True
+            PhraseScore(
+                spans[index][0],
+                spans[index][1],
+                points["illusion"].get(index),
+                points["musicality"].get(index),
+                line.values[index],
             )
+            for index in sorted(points["illusion"] | points["musicality"])
         ],
-        models={task: describe(model) for task, model in used.items()},
+        models={task: model.provenance for task, model in used.items()},
+        limits=line.limits,
     )

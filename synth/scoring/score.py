@@ -29,7 +29,7 @@ def score(
     *,
     model: Annotated[
         PathLike | TrainedModel | Iterable[PathLike | TrainedModel] | None,
-        Option("A model that you trained, in place of the shipped one for its score.", "FILE"),
+        Option("A model that you trained, in place of the shipped one for its score; or thesis.", "FILE"),
     ] = None,
     part: Part = None,
     out: Annotated[PathLike | None, Option("Write the results as .json or .csv.", "FILE")] = None,
@@ -44,8 +44,8 @@ def score(
     """Score recordings and melodies: one result each, or one for each ear of a dichotic file.
 
     ``illusion`` is a percentile among phrases of read speech, and ``musicality`` runs from speech and
-    scrambled notes (0) to song and composed melody (1). Input of over 3 s is scored phrase by phrase, and
-    gets the mean. Files that cannot be read raise a ``BatchError`` once the others are done.
+    aimless notes (0) to song and composed melody (1). Input is scored in phrases of about 1.3 s, and gets
+    their mean. Files that cannot be read raise a ``BatchError`` once the others are done.
 
     >>> (result,) = score("chorales/7")
     >>> result.musicality > 0.5, result.illusion
@@ -62,7 +62,7 @@ def score(
     grids = plan_textgrids(entries, textgrid, force)
     lines, failures = measure_all(entries, part=part, jobs=jobs)
     results = Scores(score_line(line, models) for line in lines)
-    if any(line.notated for line in lines):
+    if any(line.notated for line in lines) and models["musicality"] is not shipped_model("musicality"):
         _warn_of_unheard_features(models["musicality"])
     if results:
         for path in filter(None, [out, plot]):

@@ -51,7 +51,9 @@ def write_textgrids(
             continue
         tiers = {
             f"{name} ({ear})" if ear else name: [
-                (phrase.start, phrase.end, format(getattr(phrase, name), style)) for phrase in heard
+                (phrase.start, phrase.end, format(value, style))
+                for phrase in heard
+                if (value := getattr(phrase, name)) is not None
             ]
             for ear, heard in phrases[given.name].items()
             for name, style in values.items()

@@ -31,6 +31,11 @@ _HIGH_FRAMES, _LOW_FRAMES = 6, 14
 _LOW_RATE, _LOWEST_HZ = 2000, 25
 
 
+def in_order(limits: Collection[str]) -> tuple[str, ...]:
+    """Each of ``limits`` once, as results list them."""
+    return tuple(limit for limit in LIMITS if limit in limits)
+
+
 def report(label: str, limits: Collection[str]) -> None:
     """Give the user one notice for each limit of the recording called ``label``."""
     for limit in limits:

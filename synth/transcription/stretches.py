@@ -30,13 +30,12 @@ Piece = tuple[float, Sound]
 class Stretch(Hearing):
     """What is heard in one channel's ``sound``, which lies from ``start_s`` on. Times are the recording's.
 
-    ``entire`` says that the recording has no other sound. ``read_s`` is how much of it has been read, silence
-    included, and so is its length in the last stretch.
+    ``read_s`` is how much of the recording has been read, silence included, and so is its length in the last
+    stretch.
     """
 
     start_s: float
     sound: Sound
-    entire: bool
     read_s: float
 
 
@@ -52,14 +51,13 @@ def stretches(
         channel = next((each for each in channels_of(path) if each.index == channel), Channel(channel, None))
     reader = _Reader(path, channel, settings.clean)
     pieces = _pieces(reader, settings.clean)
-    # One piece is read ahead, to know whether there is another.
-    for index, (piece, following) in enumerate(pairwise(chain(pieces, [None]))):
+    # One piece is read ahead, so that the last stretch knows of the silence after it.
+    for piece, _ in pairwise(chain(pieces, [None])):
         start_s, sound = cast(Piece, piece)
         heard = hear(sound, settings)
         notes = replace(heard.notes, onsets=(heard.notes.onsets + start_s).round(6), source=str(path))
         placed = replace(heard, tracks=heard.tracks.shifted(start_s), notes=notes)
-        entire = index == 0 and following is None
-        yield Stretch(**vars(placed), start_s=start_s, sound=sound, entire=entire, read_s=reader.seconds)
+        yield Stretch(**vars(placed), start_s=start_s, sound=sound, read_s=reader.seconds)
 
 
 class _Reader:

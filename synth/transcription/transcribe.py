@@ -20,7 +20,7 @@ from synth.parallel import attempt
 from synth.transcription import outputs
 from synth.transcription.bayes import bayesian_melody
 from synth.transcription.channels import Channel, channels_of
-from synth.transcription.limits import LIMITS, report
+from synth.transcription.limits import in_order, report
 from synth.transcription.notes import joined, note_contours, quantised
 from synth.transcription.parameters import AUTOMATIC, PLAIN, STYLES, Parameters, Settings, read_parameters
 from synth.transcription.result import Transcription, Transcriptions
@@ -197,7 +197,7 @@ def _transcribe(
             Tracks.joined(opening),
             style=" and ".join(style for style, _ in styles.most_common()) or settings.style,
             restored=restored,
-            limits=tuple(limit for limit in LIMITS if limit in limits),
+            limits=in_order(limits),
             f0=np.concatenate(points),
             labels=labels,
         )

@@ -15,10 +15,9 @@ def scale(count, rate=7):
     return Melody.isochronous(60 + np.arange(count) % 8, rate)
 
 
-def test_three_seconds_are_one_phrase_and_more_are_cut():
-    assert len(phrases_of(scale(21))) == 1
-    assert [len(phrase.melody) for phrase in phrases_of(scale(27))] == [9, 9, 9]
-    assert len(phrases_of(scale(18), entire=False)) == 2
+def test_input_of_any_length_is_cut_into_phrases_of_about_one_length():
+    cuts = {count: [len(phrase.melody) for phrase in phrases_of(scale(count))] for count in (12, 18, 27)}
+    assert cuts == {12: [12], 18: [9, 9], 27: [9, 9, 9]}
 
 
 def test_a_pause_attracts_the_cut():

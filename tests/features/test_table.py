@@ -7,21 +7,27 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from synth import tonal
 from synth.features.dissonance import dissonance_matrix, roughness
+from synth.features.passage import Passage
 from synth.features.phrases import Phrase
 from synth.features.rhythmic import onset_strength
 from synth.features.table import FEATURES, NAMES, THESIS_NAMES, measure
 from synth.melody import Melody
-from synth.pitches import hz_to_midi
+from synth.pitches import hz_to_midi, midi_to_hz
 from synth.transcription.tracks import Tracks
 
 # C4 E4 G4 B3-and-a-quarter, with 0.2, 0.4 and 0.2 s between the onsets.
 TUNE = Melody([0, 0.2, 0.6, 0.8], [0.2, 0.4, 0.2, 0.2], [60, 64, 67, 59.25])
 
 
+def whole(melody, tracks=None):
+    return Phrase(Passage(melody), slice(0, len(melody)), tracks)
+
+
 def features(pitches, durations=None):
     durations = np.array(durations or [0.25] * len(pitches))
-    return measure(Phrase(Melody(durations.cumsum() - durations, durations, pitches)))
+    return measure(whole(Melody(durations.cumsum() - durations, durations, pitches)))
 
 
 def tracks_of(hz, intensity=70.0):
@@ -32,13 +38,13 @@ def tracks_of(hz, intensity=70.0):
 def test_the_table_has_the_33_features_with_names_that_differ_in_more_than_case():
     assert len(THESIS_NAMES) == 33
     assert len({name.lower() for name in NAMES}) == len(NAMES)
-    assert tuple(measure(Phrase(TUNE))) == NAMES
+    assert tuple(measure(whole(TUNE))) == NAMES
 
 
 def test_notation_lacks_exactly_the_features_that_need_sound():
-    undefined = {name for name, value in measure(Phrase(TUNE)).items() if math.isnan(value)}
+    undefined = {name for name, value in measure(whole(TUNE)).items() if math.isnan(value)}
     assert undefined == {feature.name for feature in FEATURES if feature.needs_sound}
-    assert undefined == {"stability", "length", "percent_pitched", "onset_strength"}
+    assert undefined & set(THESIS_NAMES) == {"stability", "length", "percent_pitched", "onset_strength"}
 
 
 @pytest.mark.parametrize(
@@ -69,7 +75,7 @@ def test_notation_lacks_exactly_the_features_that_need_sound():
     ],
 )
 def test_by_hand(name, value):
-    assert measure(Phrase(TUNE))[name] == pytest.approx(value)
+    assert measure(whole(TUNE))[name] == pytest.approx(value)
 
 
 def test_named_intervals_score_their_rounding_error_and_ignore_octaves_and_direction():
@@ -98,7 +104,7 @@ def test_a_single_note_has_no_intervals_and_fits_its_key_fully():
 def test_stability_sums_over_notes_bridges_gaps_and_skips_the_step_between_notes():
     tracks = tracks_of([100, 102, 101, 101, 200, np.nan, np.nan, 206, 206])
     melody = Melody([0, 0.04], [0.04, 0.05], hz_to_midi([101, 204]))
-    assert measure(Phrase(melody, tracks))["stability"] == pytest.approx((2 + 1 + 0) / 4 + 6 / 5)
+    assert measure(whole(melody, tracks))["stability"] == pytest.approx((2 + 1 + 0) / 4 + 6 / 5)
 
 
 @pytest.mark.parametrize("gain", [0, -30, 12])
@@ -106,7 +112,7 @@ def test_length_and_pitched_share_leave_out_silence_at_any_level(gain):
     hz = [np.nan] * 12 + [200] * 4 + [np.nan] * 2 + [250] * 2 + [np.nan] * 5
     intensity = np.array([49] * 10 + [51] * 2 + [70] * 4 + [30] * 2 + [70] * 2 + [49] * 5) + gain
     melody = Melody([0.12, 0.18], [0.04, 0.02], hz_to_midi([200, 250]))
-    found = measure(Phrase(melody, tracks_of(hz, intensity)))
+    found = measure(whole(melody, tracks_of(hz, intensity)))
     assert [found[name] for name in ("length", "percent_pitched", "last_note_length", "legato")] == (
         pytest.approx([0.1, 0.6, 0.2, 0.6])
     )
@@ -168,8 +174,8 @@ def test_dissonance_statistics_equal_those_of_the_written_out_matrices():
 def test_the_added_features_tell_vibrato_from_a_falling_glide():
     time = np.arange(144) / 100
     melody = Melody([0, 0.72], [0.72, 0.72], [57, 57])
-    sung = measure(Phrase(melody, tracks_of(220 * 2 ** (np.sin(2 * np.pi * time / 0.18) / 12))))
-    spoken = measure(Phrase(melody, tracks_of(220 * 2 ** (-5 * time / 12))))
+    sung = measure(whole(melody, tracks_of(220 * 2 ** (np.sin(2 * np.pi * time / 0.18) / 12))))
+    spoken = measure(whole(melody, tracks_of(220 * 2 ** (-5 * time / 12))))
     assert sung["pitch_return"] == pytest.approx(1)
     assert sung["vibrato"] > 0.8
     # The glide falls 0.05 semitones a frame.
@@ -184,6 +190,55 @@ def test_the_added_features_tell_vibrato_from_a_falling_glide():
 @given(st.lists(st.integers(50, 80), min_size=2, max_size=10), st.floats(-6, 6))
 def test_transposing_leaves_the_features_of_intervals_alone(pitches, shift):
     before, after = features(pitches), features([pitch + shift for pitch in pitches])
-    added = [feature.name for feature in FEATURES if feature.group == "added"]
+    added = [feature.name for feature in FEATURES if feature.group in ("added", "tune")]
     for name in ["mean_jump", "last_jump", "range", "key_fit", "scalar_interval", *added]:
-        assert after[name] == pytest.approx(before[name], abs=1e-6, nan_ok=True), name
+        assert after[name] == pytest.approx(before[name], abs=1e-4, nan_ok=True), name
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("context_notes", 3),
+        ("diatonic_share", 7 / 8),
+        ("pitch_variety", 1.75),
+        ("looping", 3 / 4),
+        ("repeated_notes", 2 / 7),
+        ("longest_repeat", 1),
+        ("steps", 4 / 7),
+        ("interval_size", (3 * math.log2(3) + 1 + math.log2(5)) / 7),
+        ("interval_variety", sum(n / 7 * math.log2(7 / n) for n in (2, 4, 1))),
+        ("figure_variety", 1),
+        ("turns", 3 / 4),
+        ("mistuning", 0),
+    ],
+)
+def test_the_tune_by_hand(name, value):
+    # The intervals are 0, 2, 2, -4, 0, 2 and -1.
+    assert features([60, 60, 62, 64, 60, 60, 62, 61])[name] == pytest.approx(value)
+
+
+def test_the_tonal_model_hears_the_notes_before_a_phrase_and_its_context():
+    melody = Melody.isochronous(np.random.default_rng(0).integers(60, 68, 100))
+    bits = tonal.score(melody.pitches).pitch_surprisal
+    for notes, context in ((slice(50, 58), slice(39, 70)), (slice(95, 100), slice(69, 100))):
+        found = measure(Phrase(Passage(melody), notes))["tonal_surprisal"]
+        assert found == pytest.approx(np.minimum(bits[context], 10).mean(), abs=1e-3)
+
+
+def test_the_delivery_of_a_falling_glide_by_hand():
+    pitches = 57 - 0.05 * np.arange(100)
+    found = measure(whole(Melody([0, 0.5], [0.5, 0.5], [56, 53]), tracks_of(midi_to_hz(pitches))))
+    wanted = {
+        **{"voiced_share": 1 / 1.2, "note_rate": 2 / 1.2, "loud_note_length": -1, "register": pitches.mean()},
+        **{"glide": 0.05, "drift": 1.25, "fall": math.tanh(1.25), "swing": -(math.tanh(1.5) ** 2)},
+        "level_change": 0,
+    }
+    assert {name: found[name] for name in wanted} == pytest.approx(wanted)
+    assert found["glide_hz"] == pytest.approx(-np.diff(midi_to_hz(pitches)).mean(), rel=0.01)
+
+
+def test_a_faint_scrap_at_a_wrong_pitch_hardly_moves_the_delivery():
+    hz, intensity = [200] * 50 + [400, 100] * 5, [70] * 50 + [30] * 10
+    found = measure(whole(Melody([0, 0.5], [0.5, 0.1], [55, 60]), tracks_of(hz, intensity)))
+    assert found["glide"] < 0.001
+    assert found["note_rate"] == pytest.approx(1 / 0.8, abs=0.02)

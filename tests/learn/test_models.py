@@ -58,7 +58,7 @@ def test_a_file_keeps_everything(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda data: data.update(version=2), "version 2"),
+        (lambda data: data.update(version=3), "version 3"),
         (lambda data: data.pop("format"), "not a synth model"),
         (lambda data: data.update(task="similarity"), "a model of similarity"),
         (lambda data: data.pop("fitted_on"), "fitted_on"),

@@ -48,18 +48,28 @@ def test_a_dichotic_set_resumes_and_becomes_a_study(cli, stored):
     assert len(pd.read_csv("study/stimuli/manifest.csv")) == len(manifest)
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "score clips/0.wav clips/23.wav --model illusion.json --model musicality.json",
-        "similarity clips/0.wav clips/23.wav --model similarity.json",
-        "transcribe clips/0.wav --parameters parameters.json",
-    ],
-)
-def test_models_and_parameters_give_what_they_gave(cli, stored, command):
+def test_parameters_give_what_they_gave(cli, stored):
     write_inputs(stored)
-    released = json.loads(Path("used.json").read_text())[command.split()[0]]
-    assert differences(released, cli(*command.split(), "--json").json) == []
+    released = json.loads(Path("used.json").read_text())["transcribe"]
+    run = cli("transcribe", "clips/0.wav", "--parameters", "parameters.json", "--json")
+    assert differences(released, run.json) == []
+
+
+@pytest.mark.parametrize("task", ["illusion", "musicality"])
+def test_a_model_maps_features_to_the_scores_that_it_gave(stored, task):
+    released = json.loads(Path("used.json").read_text())["score"]
+    scores = synth.load_model(f"{task}.json").predict([result["features"] for result in released])
+    assert scores == pytest.approx([result[task] for result in released], abs=1e-5)
+
+
+@pytest.mark.parametrize("task", ["illusion", "musicality", "similarity"])
+def test_a_model_scores_nearly_as_it_did_and_says_that_its_features_have_changed(cli, stored, task):
+    write_inputs(stored)
+    command = "similarity" if task == "similarity" else "score"
+    released = json.loads(Path("used.json").read_text())[command]
+    run = cli(command, "clips/0.wav", "clips/23.wav", "--model", f"{task}.json", "--json")
+    assert [each[task] for each in run.json] == pytest.approx([each[task] for each in released], abs=0.05)
+    assert run.err.count(f"train it again with `synth train {task}`") == 1
 
 
 @pytest.mark.parametrize("task", TASKS)

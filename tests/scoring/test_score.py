@@ -2,6 +2,7 @@ import csv
 import math
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,9 +13,11 @@ from scipy.signal import butter, sosfilt
 from synth.audio.render import render_melody
 from synth.errors import BatchError, SynthError
 from synth.features.table import NAMES
-from synth.learn.models import TrainedModel, save_model, shipped_model
+from synth.learn.models import TrainedModel, save_model
 from synth.learn.predictors import Linear, Predictor, Scaler
 from synth.melody import Melody
+from synth.melody.corpus import load_melody
+from synth.scoring.results import choose_models
 from synth.scoring.score import musicality_of, score
 
 RATE = 16000
@@ -83,8 +86,8 @@ def one_feature_model(task, name):
     return TrainedModel(task=task, fitted_on="nothing", predictors=(predictor,))
 
 
-def test_the_illusion_weights_are_those_of_table_c1():
-    (predictor,) = shipped_model("illusion").predictors
+def test_the_thesis_model_has_the_weights_of_table_c1():
+    (predictor,) = choose_models("thesis")["illusion"].predictors
     assert dict(zip(predictor.features, predictor.estimator.weights, strict=True)) == {
         **{"stability": -0.411, "num_jumps": -0.488, "percent_pitched": 0.703, "i_p5": 0.047},
         **{"bayesian_distance": -0.453, "last_note_length": -0.545, "last_note_lowest": 0.217},
@@ -166,9 +169,64 @@ def test_a_dichotic_file_is_scored_ear_by_ear_and_plain_stereo_once(wav):
     assert (stereo.channel, stereo.musicality) == (None, ears[0].musicality)
 
 
-def test_a_long_phrase_scored_whole_is_pointed_out(cli, wav):
-    assert "scored whole" in cli("score", wav(babble(3)[:44000])).out
-    assert "scored whole" not in cli("score", wav(babble(1))).out
+def test_the_illusion_score_does_not_follow_length(wav):
+    speech = babble(8)
+    scores = [score(wav(speech[: syllables * 3200]))[0].illusion for syllables in (5, 8, 10, 14, 16, 24, 40)]
+    assert min(scores) > 0 and max(scores) - min(scores) < 0.2
+    loops = [score(wav(np.tile(babble(1), times)))[0].illusion for times in (1, 2, 3, 4, 8)]
+    assert loops == pytest.approx([loops[0]] * 5, abs=0.1)
+
+
+def test_long_silence_changes_no_score(wav):
+    short, long = score([wav(babble(2)), wav(np.pad(babble(2), (0, 40 * RATE)), name="long.wav")])
+    assert (long.illusion, long.musicality) == pytest.approx((short.illusion, short.musicality))
+
+
+TWINKLE = [60, 60, 67, 67, 69, 69, 67, 65, 65, 64, 64, 62, 62, 60]
+AIMLESS = {
+    "chromatic scale": range(60, 74),
+    "major scale": [60, 62, 64, 65, 67, 69, 71, 72, 71, 69, 67, 65, 64, 62] * 3,
+    "loop": [60, 64, 62, 67, 65] * 8,
+    "walk": 66 + np.random.default_rng(0).choice([-2, -1, 1, 2], 40).cumsum(),
+    "repeated notes": np.repeat([60, 62, 67], 12),
+}
+
+
+@pytest.mark.parametrize("name", AIMLESS)
+def test_a_nursery_tune_beats_an_aimless_line(name):
+    assert musicality_of(Melody.isochronous(AIMLESS[name])) < 0.3
+    assert musicality_of(Melody.isochronous(TWINKLE)) > 0.6
+
+
+@pytest.mark.parametrize("share", [0.25, 0.5, 0.75])
+def test_a_repeated_note_lowers_the_chorale_that_it_replaces(share):
+    chorale = load_melody("chorales/7")
+    stuck = chorale.pitches[np.minimum(np.arange(len(chorale)), int(share * len(chorale)))]
+    assert musicality_of(replace(chorale, pitches=stuck)) < musicality_of(chorale) - 0.1
+
+
+def test_tempo_and_transposition_hardly_move_musicality():
+    versions = [
+        Melody.isochronous(np.add(TUNE, shift), rate) for shift, rate in ((0, 1), (-20.3, 4), (7, 12))
+    ]
+    assert np.ptp([musicality_of(version) for version in versions]) < 0.02
+
+
+def test_a_phrase_on_one_pitch_has_musicality_but_no_illusion(wav, tmp_path):
+    path = wav(played(TUNE[:18] + [69] * 18, "clarinet"), 44100)
+    (result,) = score(path, textgrid=tmp_path / "a.TextGrid", plot=tmp_path / "a.svg")
+    assert (result.phrases[-1].illusion, result.phrases[-1].musicality < 0.5) == (None, True)
+    assert result.phrases[0].illusion is not None
+
+
+@pytest.mark.parametrize("command", ["score", "find", "similarity"])
+def test_a_recording_beyond_the_method_says_so_in_a_field_and_a_notice(cli, wav, command):
+    whistle = np.sin(2 * np.pi * 3000 * TIME[:8000]) / 3
+    wav(np.concatenate([babble(2), whistle]), name="high.wav"), wav(babble(2), name="plain.wav")
+    for name, limits in (("high.wav", ["out of range"]), ("plain.wav", [])):
+        run = cli(command, name, *["plain.wav"] * (command == "similarity"), "--json")
+        assert (run.json if isinstance(run.json, dict) else run.json[0])["limits"] == limits
+        assert run.err.count(f"{name}: a pitch lies outside") == len(limits)
 
 
 def test_wild_leaps_are_not_musical():

@@ -59,7 +59,7 @@ def test_a_long_recording_is_cut_in_its_pauses(tmp_path, settings):
     soundfile.write(tmp_path / "a.wav", voice, rate)
     parts = list(stretches(tmp_path / "a.wav", 0, settings._replace(method="mean")))
     notes = joined([part.notes for part in parts])
-    assert [part.entire for part in parts] == [False] * 3
+    assert len(parts) == 3
     assert parts[-1].read_s == pytest.approx(len(voice) / rate)
     if not settings.clean:
         assert sum(len(part.sound.samples) for part in parts) == len(voice)
@@ -76,7 +76,6 @@ def test_silence_changes_nothing_but_the_times(before, after):
     (wanted,) = stretches(NamedSound(clip, RATE, "clip"))
     (found,) = stretches(NamedSound(np.pad(clip, (lead, round(after * RATE))), RATE, "padded"))
     assert len(wanted.notes) == 4
-    assert found.entire
     assert found.read_s == pytest.approx(1.3 + before + after, abs=1e-3)
     assert found.notes.onsets - lead / RATE == pytest.approx(wanted.notes.onsets, abs=2e-6)
     np.testing.assert_array_equal(found.notes.pitches, wanted.notes.pitches)

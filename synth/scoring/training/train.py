@@ -44,7 +44,7 @@ from synth.tables import Table, name_key, read_table
 CLASSIFIER = "svm-linear"
 BREADTH = 5
 #: How long a clip is says more about how it was cut than about song.
-MUSICALITY_FEATURES = tuple(name for name in NAMES if name != "length")
+MUSICALITY_FEATURES = tuple(name for name in NAMES if name not in ("length", "context_notes"))
 
 
 def _controls(

@@ -39,7 +39,7 @@ def _clip_predictions(
 ) -> Predictions:
     """Score each of ``files`` as ``synth score`` does, if it still has the fingerprint that was ``heard``."""
     from synth.scoring.measure import measure_all
-    from synth.scoring.results import describe, score_line
+    from synth.scoring.results import score_line
 
     paths = {str(folder / STIMULI_FOLDER / file): file for file in files}
     faults = {
@@ -53,7 +53,7 @@ def _clip_predictions(
     measured = next(iter(results.values()))
     problems = [str(fault) for fault in (*faults.values(), *failures) if fault]
     problems += sorted({f"{each.source}: has two voices; make it mono" for each in measured if each.channel})
-    notes = [f"{name}: {describe(model)}" for name, model in models.items()]
+    notes = [f"{name}: {model.provenance}" for name, model in models.items()]
     if problems:
         notes.append(f"{len(problems)} of {len(paths)} clips could not be scored. The first: {problems[0]}")
         log.warning(notes[-1])
