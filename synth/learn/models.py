@@ -99,7 +99,9 @@ class TrainedModel(PlainData):
     @property
     def provenance(self) -> str:
         """What a reader of the model's output must be told."""
-        simulated = "Its ratings were simulated." if self.simulated else ""
+        simulated = (
+            "Its ratings were simulated." if self.simulated and "simulated" not in self.fitted_on else ""
+        )
         return " ".join(
             filter(None, [f"Model fitted on {self.fitted_on.rstrip('.')}.", simulated, self.caveat])
         )

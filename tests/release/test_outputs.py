@@ -36,6 +36,10 @@ MOVED = {
     "transcribe": r"/\d/(notes|bayes)/.*",
     "autotune": r"/0/voices/0/pitches/\d",
     **dict.fromkeys(["score", "find", "similarity", "train illusion", "train musicality"], ".*"),
+    # Both scores were refitted, and simulated listeners follow the illusion score.
+    "generate target": r"/0/musicality",
+    "study analyse illusion": r"/findings/2|/results/(slopes/.*|features)",
+    "study simulate illusion": r"/findings/3|/results/((clips|slopes)/.*|features)",
     # Identical pairs are left out of correlations.
     "study analyse intonation": DIFFERING_PAIRS,
     "study simulate intonation": DIFFERING_PAIRS,
