@@ -118,8 +118,8 @@ def test_scores_are_those_of_their_own_commands(cli):
 
 def test_a_floor_on_musicality_costs_surprisal():
     (free,) = synth.generate("chorales/3", seed=1, musicality=True)
-    (bound,) = synth.generate("chorales/3", seed=1, min_musicality=0.5)
-    assert free.musicality < 0.5 <= bound.musicality and 0.5 < bound.gain_bits < free.gain_bits
+    (bound,) = synth.generate("chorales/3", seed=1, min_musicality=0.6)
+    assert free.musicality < 0.6 <= bound.musicality and 0.5 < bound.gain_bits < free.gain_bits
 
 
 @pytest.mark.parametrize(
