@@ -134,11 +134,13 @@ def targets(model: str, count: int) -> None:
             print(pd.DataFrame(rows).round(2).to_string(index=False), flush=True)
         return tunes
 
-    levels = [tune for level in LEVELS for tune in composed(surprisal=level)]
+    separate = [tune for level in LEVELS for tune in composed(surprisal=level, seed=SEED + int(10 * level))]
+    matched = composed(surprisal=LEVELS, count=count // 2)
     other = "ppm" if model == "tonal" else "tonal"
-    heard = [synth.surprisal(tune.melody, model=other)[1:].mean() for tune in levels]
-    agreement = np.corrcoef(heard, [tune.target_surprisal for tune in levels])[0, 1]
-    print(f"r of {other} with the levels: {agreement:.3f}")
+    for name, tunes in [("separate", separate), ("matched", matched)]:
+        heard = [synth.surprisal(tune.melody, model=other)[1:].mean() for tune in tunes]
+        agreement = np.corrcoef(heard, [tune.target_surprisal for tune in tunes])[0, 1]
+        print(f"r of {other} with the levels, {name}: {agreement:.3f}")
     composed(surprisal=[2, 2.8], entropy=[1.7, 2.4])
     composed(probe="17:1,8")
     composed(probe="17:4,10", probe_key="out", match_leap=True, count=count // 2)

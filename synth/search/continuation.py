@@ -13,6 +13,7 @@ from synth.melody import Melody
 from synth.melody.key import Key
 from synth.search.codebook import Codebooks
 from synth.search.constraints import Fragment
+from synth.search.leap_budget import WithinBudget, control_leap
 from synth.search.loop import Step, draw_steps, extend
 from synth.search.musicality_floor import first_musical, tuneful_paths
 from synth.search.objective import Hearings, Objective, negated
@@ -115,8 +116,16 @@ def continue_melody(
         found = continue_melody(original, codebooks, plain, seed=seed, play=play, musicality=musicality)
         return tuple(found.new.pitches[onset:]), found.steps
 
+    def control(chance: np.random.Generator) -> Fragment:
+        steps = draw_steps(length, recipe.listener, recipe.sizes, chance)
+        search = partial(extend, constraints=constraints, search=SEARCHES["random"], width=1, rng=chance)
+        return search(opening[-1], steps, in_register, surprise)[0]
+
     if recipe.target is None:
         objective = negated(surprise) if recipe.minimise else surprise
+        if recipe.has_leap_budget:
+            budget = control_leap(partial(control, stream_for(original.pitches, seed)), opening[-1])
+            objective = WithinBudget(surprise, opening[-1], budget, length)
         notes, steps = best(objective, draw_steps(length, recipe.listener, recipe.sizes, rng))
     else:
         near = Near(surprise, bits(tuple(original.pitches[onset:][:length])) + recipe.target, length)

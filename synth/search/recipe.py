@@ -50,6 +50,9 @@ PitchRange = Annotated[
     str | Sequence[float | str], Option("The range of the new notes.", "corpus|original|LO-HI")
 ]
 MaxLeap = Annotated[float | None, Option("The largest leap to a new note, in semitones.", "N", 0, 127)]
+FreeLeaps = Annotated[
+    bool, Option("With `range='original'`, let the tonal model or PPM leap more than the control does.")
+]
 InKey = Annotated[bool, Option("Keep to the scale of the original's key.")]
 KeyName = Annotated[str | None, Option("Keep to the scale of this key, such as 'G minor'.", "NAME")]
 NoReuse = Annotated[bool, Option("Use no fragment twice in a melody.")]
@@ -106,6 +109,7 @@ class Recipe:
     transpose: Transpose = True
     natural_minor: NaturalMinor = False
     estimate_key: EstimateKey = False
+    free_leaps: FreeLeaps = False
 
     def __post_init__(self) -> None:
         check_options(self)
@@ -142,9 +146,20 @@ class Recipe:
         """The lowest and highest K."""
         return self.listener.span if self.K is None else span_of("K", self.K)
 
+    @property
+    def has_leap_budget(self) -> bool:
+        """Whether it is to be surprising without leaping more than the control.
+
+        D-REX is surprised by nothing but distance, so only listeners that know notes are held to that.
+        """
+        maximises = self.target is None and not self.minimise and self.search != "random"
+        return maximises and self.range == "original" and not (self.listener.continuous or self.free_leaps)
+
     def settings(self) -> dict[str, Any]:
         """The arguments with which ``generate`` follows this recipe."""
-        return self.listener.settings() | {name: getattr(self, name) for name in RECIPE_OPTIONS}
+        # The names of files are made from the settings, and those of version 1 have no `free_leaps`.
+        named = [name for name in RECIPE_OPTIONS if name != "free_leaps" or self.free_leaps]
+        return self.listener.settings() | {name: getattr(self, name) for name in named}
 
     def divide(self, notes: int) -> tuple[int, int]:
         """The onset and the number of new notes for an original of that many notes."""

@@ -161,6 +161,7 @@ def generate(
     minimise: recipes.Minimise = False,
     range: recipes.PitchRange = "corpus",
     max_leap: recipes.MaxLeap = None,
+    free_leaps: recipes.FreeLeaps = False,
     in_key: recipes.InKey = False,
     key: recipes.KeyName = None,
     estimate_key: recipes.EstimateKey = False,

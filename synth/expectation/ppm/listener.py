@@ -13,7 +13,7 @@ import numpy as np
 from synth.arrays import Floats, Ints
 from synth.errors import SynthError, naming
 from synth.expectation.inputs import Batch, Series
-from synth.expectation.listener import Hearing, Listener
+from synth.expectation.listener import Branches, Expected, Hearing, Listener
 from synth.expectation.ppm import options as declared
 from synth.expectation.ppm.training import Training, check_alphabets
 from synth.expectation.report import Prediction, SurprisalReport
@@ -90,11 +90,37 @@ class PpmHearing(Hearing):
             _values(state.model.alphabet, feature, self._melody, self._notes), state.distribution()
         )
 
+    def predict_after(self, continuations: Floats) -> Prediction:
+        """The distribution of the pitch after each row of pitches. Nothing is heard."""
+        state = self._state("pitch")
+        places = state.model.places(self._placed(state, continuations, len(self._pitches)))
+        states = (replace(state, heard=np.vstack([state.heard, notes])) for notes in places)
+        return Prediction(
+            state.model.alphabet.astype(float), np.array([each.distribution() for each in states])
+        )
+
     def copy(self) -> Self:
         return copy.copy(self)
 
     def score(self, continuations: Floats) -> Floats:
         return self._surprisal(continuations).sum(axis=1)
+
+
+@dataclass(frozen=True)
+class _PpmBranches(Branches):
+    """``lines`` are the pitches of each branch. A state is only its notes, so none is kept."""
+
+    hearing: PpmHearing
+    pitches: Floats
+    lines: Floats
+
+    def expect(self) -> Expected:
+        predicted = self.hearing.predict_after(self.lines)
+        surprisal = -np.log2(predicted.probabilities[:, np.searchsorted(predicted.values, self.pitches)])
+        return Expected(surprisal, predicted.entropy(), np.full(len(self.lines), np.nan))
+
+    def hear(self, parents: Ints, pitches: Ints) -> Branches:
+        return replace(self, lines=np.column_stack([self.lines[parents], pitches]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,6 +201,11 @@ class Ppm(Listener):
                 .start(melody, opening)
             )
         return PpmHearing(melody, partial(self._before, melody, opening))
+
+    def branches(self, melody: Melody, pitches: Floats) -> Branches:
+        hearing = self.start(melody, 0)
+        assert isinstance(hearing, PpmHearing)
+        return _PpmBranches(hearing, pitches, np.empty((1, 0)))
 
     def _before(self, melody: Melody, opening: int, feature: str) -> State:
         """The state before ``melody``. A continuation stays in the key of the original that was left out."""

@@ -51,6 +51,7 @@ class Steering:
     probe: Probe | None = None
     echo: float = 1.0
     smoothing: float = 0.0
+    novelty: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,9 @@ def draw_line(
         expected, last = listener.expect(), pitches[paths[:, -1]] if note else np.zeros(1)
         surprisal = expected.surprisal[:, columns]
         merit = merits[:, None] - np.log(2) * surprisal * (note > 0)
-        merit += style.preferences(paths, echo=steering.echo, smoothing=steering.smoothing)
+        merit += style.preferences(
+            paths, echo=steering.echo, smoothing=steering.smoothing, novelty=steering.novelty
+        )
         if probe and note == probe.note - 1:
             chosen, misses = probe.choose(expected.surprisal, heard, last, key)
             if np.isinf(misses).all():
@@ -110,7 +113,7 @@ def draw_line(
         if steering.range:
             goal, spread = steering.range
             excess = (style.ranges(paths) - goal) / spread
-            standing -= _pull(excess) * np.where(excess > 0, 1, (note / (notes - 1)) ** 3)
+            standing -= _pull(excess) * np.where(excess > 0, 1, (note / (notes - 1)) ** 2)
 
         kept, weights = _survivors((merit + standing).ravel(), width if note < notes - 1 else 1, rng)
         parents, choices = np.divmod(kept, len(pitches))

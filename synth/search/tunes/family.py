@@ -20,7 +20,11 @@ from synth.search.tunes.steer import Found, Frame, fill, outline_of
 USUAL_RANGE = (60, 79)
 
 _METRES = {Metre(4, 4): 0.45, Metre(3, 4): 0.25, Metre(6, 8): 0.2, Metre(2, 4): 0.1}
-_SHARE_OF_MINOR, _MOST_SIGNS = 0.2, 3
+#: How many of a hundred European folk songs and chorales cover each range, in semitones.
+_RANGES = {7: 3, 8: 2, 9: 7, 10: 10, 12: 26, 13: 6, 14: 22, 15: 6, 16: 4, 17: 8, 19: 2}
+_SHARE_OF_MINOR, _SHARE_MODULATING, _MOST_SIGNS = 0.2, 0.35, 3
+#: Its mean and standard deviation.
+_SMOOTHNESS = (0.1, 0.25)
 #: Quarter notes a minute: the usual tempo, and that where the beat is a half note or more.
 _TEMPO, _BRISK_TEMPO = 100.0, 160.0
 #: A melody whose cells are missed by less than so many tolerances is begun again, up to so many times.
@@ -77,13 +81,26 @@ def _draw_frame(plan: Plan, rng: np.random.Generator) -> Frame:
         if len(rhythm) >= plan.fewest_notes:
             is_slow = rhythm.metre.bar / len(beats(rhythm.metre)) >= 2
             tempo = plan.tempo or (_BRISK_TEMPO if is_slow else _TEMPO)
-            return Frame(rhythm, form, key, tempo, plan.span, plan.opening)
+            frame = Frame(rhythm, form, key, tempo, plan.span, _draw_range(plan.span, rng), plan.opening)
+            return _with_character(frame, plan, rng)
         most = max(most, len(rhythm))
     cause = "`melody`" if plan.fewest_notes == len(plan.opening) + 2 else "`probe`"
     cure = "a longer `rhythm`" if plan.rhythm else "more `bars`"
     raise SynthError(
         f"{cause} needs a tune of {plan.fewest_notes} notes, and these have up to {most}: give {cure}"
     )
+
+
+def _with_character(frame: Frame, plan: Plan, rng: np.random.Generator) -> Frame:
+    """A tune may step or leap more than most. It leaves its key only if neither that nor a target was named."""
+    is_free = plan.key is None and list(plan.orders) == [Order()]
+    modulates = is_free and not frame.key.minor and rng.random() < _SHARE_MODULATING
+    return replace(frame, modulates=modulates, smoothness=rng.normal(*_SMOOTHNESS))
+
+
+def _draw_range(span: tuple[int, int], rng: np.random.Generator) -> int:
+    shares = np.array(list(_RANGES.values()))
+    return min(int(rng.choice(list(_RANGES), p=shares / shares.sum())), span[1] - span[0])
 
 
 def _draw_key(span: tuple[int, int], rng: np.random.Generator) -> Key:
@@ -118,12 +135,12 @@ def _with_rhythm_of(
         rhythm = draw_rhythm(form, frame.rhythm.metre, rng, oddness=oddness, opening=plan.opening_rhythm)
         return replace(frame, rhythm=rhythm)
 
-    costs = {(frame, 1.0): cost(frame)}
-    for oddnesses in (_ODDNESSES, None):
-        if oddnesses is None:
-            oddnesses = np.repeat([oddness for _, oddness in sorted(costs, key=costs.__getitem__)[:4]], 12)
+    # The first round spans all oddnesses, and the second draws again at the most promising.
+    costs, oddnesses = {(frame, 1.0): cost(frame)}, _ODDNESSES
+    for _ in range(2):
         candidates = [(drawn(oddness), oddness) for oddness in oddnesses]
         costs |= {each: cost(each[0]) for each in candidates if len(each[0].rhythm) >= plan.fewest_notes}
+        oddnesses = np.repeat([oddness for _, oddness in sorted(costs, key=costs.__getitem__)[:4]], 12)
     return min(costs, key=costs.__getitem__)[0]
 
 

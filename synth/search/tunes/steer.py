@@ -25,23 +25,32 @@ _ATTEMPTS = ((24, 1.0), (32, 1.0), (48, 1.0), (64, 0.7), (96, 0.5), (96, 0.3), (
 _PATIENCE, _HOPELESS = 4, 10.0
 #: The mean surprisal and entropy, in bits, near which tunes come unsteered.
 _UNSTEERED = 2.0
+#: The mean surprisal at which a line neither seeks nor shuns the moves that it has made.
+_NEUTRAL = 2.5
 _TOO_FEW = "too few pitches suit the `probe`: give fewer levels, a wider `range` or `probe_key='any'`"
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """All of a tune but the pitches after its ``opening``. ``tempo`` is in quarter notes a minute."""
+    """All of a tune but the pitches after its ``opening``.
+
+    ``tempo`` is in quarter notes a minute. The tune keeps within ``span``, and should cover ``range`` semitones.
+    """
 
     rhythm: Rhythm
     form: Sequence[Unit]
     key: Key
     tempo: float
     span: tuple[int, int]
+    range: int
     opening: Ints = field(default_factory=lambda: np.empty(0, int))
+    modulates: bool = False
+    #: How much more than the listener the tune favours small leaps, if nothing is ordered.
+    smoothness: float = 0.0
 
     @cached_property
     def style(self) -> Style:
-        return Style(self.rhythm, self.form, self.key, self.span, self.opening)
+        return Style(self.rhythm, self.form, self.key, self.span, self.opening, modulates=self.modulates)
 
     def melody(self, pitches: Ints) -> Melody:
         """These pitches in the frame."""
@@ -118,13 +127,23 @@ def _steering(
     if order.rhythm_surprisal is not None:
         goals = _shared_out(order.rhythm_surprisal, 0.0 * notes, skipped=2)
         aims["timing"] = _aim(goals, per_note=2.0, widest=np.inf, end=0.04, tilt=tilts["rhythm_surprisal"])
-    steering = Steering(aims, probe=order.probe, echo=echo, smoothing=float(np.clip(tilt, 0, 0.7)))
+    # Surprise from new moves, and calm from steps and known moves, are so to any listener, not only to this.
+    boldness = float(level - _NEUTRAL) if "surprisal" in aims and order.entropy is None else 0.0
+    smoothing = float(np.clip(0.3 * tilt, 0, 0.7)) + 0.8 * max(-boldness, 0)
+    steering = Steering(
+        aims,
+        range=(frame.range, 1.5 if aims else 0.6),
+        probe=order.probe,
+        echo=echo,
+        smoothing=smoothing if aims else frame.smoothness,
+        novelty=float(np.clip(2 * boldness, -2.5, 2.5)),
+    )
     if not (likeness and firmness):
         return steering
     pitches, leaps = np.full(len(notes), likeness["mean_pitch"]), likeness["mean_leap"] * (notes > 0)
     aims["pitch"] = _aim(pitches, per_note=4 / firmness, widest=np.inf, end=0.15 / firmness)
-    aims["leap"] = _aim(leaps, per_note=1 / firmness, widest=3 / firmness, end=0.04 / firmness)
-    return replace(steering, range=(likeness["range"], 0.7 / firmness))
+    aims["leap"] = _aim(leaps, per_note=1 / firmness, widest=3 / firmness, end=0.02 / firmness)
+    return replace(steering, range=(likeness["range"], 0.45 / firmness))
 
 
 def fill(

@@ -20,7 +20,7 @@ FORBIDDEN = -1e6
 LONGEST_RUN, MOST_REPEATS = 4, 1 / 3
 #: So many notes in a row have at least so many different pitches.
 _VARIETY = {7: 3, 13: 4}
-_FEWEST_PITCHES, _NARROWEST, _WIDEST = 5, 7, 17
+_FEWEST_PITCHES, _NARROWEST, _WIDEST = 5, 7, 19
 
 # The roots of each mode's subdominant and dominant, or of the chords that do their work. The tonic is 0.
 _ROOTS = {
@@ -41,13 +41,13 @@ _BEFORE_CLOSE = np.array([-3, 0, -2, _NO, -2, _NO, 0])
 _CLOSE = np.array([0, _NO, _NO, _NO, _NO, _NO, _NO])
 
 # For each size of leap, in semitones: a preference that always holds, and its log share in ordinary melodies.
-_LEAP = np.array([0.1, 0, 0, 0.15, 0.15, 0.25, -3, 0.2, 0, 0.2, -2, _NO, 0, _NO])
+_LEAP = np.array([0.15, 0, 0, 0.15, 0.1, 0.2, -3, 0, -0.1, 0, -2, _NO, 0, _NO])
 _USUAL_LEAP = np.log(
     [0.2, 0.16, 0.17, 0.06, 0.04, 0.04, 0.002, 0.012, 0.005, 0.005, 0.002, 1e-3, 0.003, 1e-3]
 )
 _OFF_CHORD, _LEAP_OFF_CHORD, _HASTY_LEAP, _UNTURNED_LEAP = -1.2, -0.6, -1.0, -1.5
-_MODAL_TONIC = 0.7
-_OUT_OF_REGISTER, _UNRESOLVED, _ECHO, _SEQUENCE, _TOO_PLAIN = -0.7, -2.5, 1.6, 0.7, -2.0
+_MODAL_TONIC, _RAISED, _TURN = 0.7, 7.0, 0.35
+_OUT_OF_REGISTER, _UNRESOLVED, _ECHO, _SEQUENCE, _TOO_PLAIN = -0.4, -2.5, 1.3, 0.7, -2.0
 
 
 def scale_within(key: Key, span: tuple[int, int]) -> Ints:
@@ -64,15 +64,22 @@ def scale_within(key: Key, span: tuple[int, int]) -> Ints:
 class Style:
     """The preferences for one tune, among ``pitches``. A path is a row of indices into those.
 
-    ``echo`` scales the wish to repeat an idea's pitches, and ``smoothing`` the wish for small leaps, which
-    stands in for the listener's where the search is told to go against that.
+    A tune that ``modulates`` leads to its half cadence by the raised fourth.
     """
 
     def __init__(
-        self, rhythm: Rhythm, form: Sequence[Unit], key: Key, span: tuple[int, int], opening: Ints
+        self,
+        rhythm: Rhythm,
+        form: Sequence[Unit],
+        key: Key,
+        span: tuple[int, int],
+        opening: Ints,
+        *,
+        modulates: bool,
     ) -> None:
         scale = scale_within(key, span)
-        self.pitches = np.union1d(scale, opening).astype(int)
+        raised_fourths = scale[(scale > span[0]) & ((scale - key.tonic) % 12 == 7) & modulates] - 1
+        self.pitches = np.unique([*scale, *raised_fourths, *opening]).astype(int)
         self._key, self._given, self._notes = key, len(opening), len(rhythm)
         self._sizes = abs(self.pitches[:, None] - self.pitches)
         self._leading = key.minor & ((self.pitches + 1) % 12 == key.tonic)
@@ -94,8 +101,13 @@ class Style:
         in_chord = np.array([self._chord_tones(chord) for chord in _chords(rhythm, form)])
         places = self._places(rhythm, in_chord, endings, self._home(scale, opening))
         places[:, ~np.isin(self.pitches, scale)] = FORBIDDEN
+        is_raised = np.isin(self.pitches, raised_fourths)
+        places[[note - 1 for note, ending in endings.items() if ending is Ending.HALF]] += is_raised * (
+            _RAISED - FORBIDDEN
+        )
         #: Note × the pitch before × pitch.
         self._links = self._moves(rhythm, in_chord, last_notes) + places[:, None, :]
+        self._links += FORBIDDEN * (is_raised[:, None] & (self.pitches - self.pitches[:, None] != 1))
         self._links[: self._given] = np.where(self.pitches == opening[:, None, None], 0, 2 * FORBIDDEN)
         self._usual = _USUAL_LEAP.take(self._sizes, mode="clip")
         #: Note × pitch: how well the rest can go on from there. It leads the line towards its cadences.
@@ -165,8 +177,13 @@ class Style:
             prospects[note - 1] = ahead - ahead.max()
         return prospects
 
-    def preferences(self, paths: Ints, *, echo: float, smoothing: float) -> Floats:
-        """Path × pitch: the preference for each next note."""
+    def preferences(self, paths: Ints, *, echo: float, smoothing: float, novelty: float) -> Floats:
+        """Path × pitch: the preference for each next note.
+
+        ``echo`` scales the wish to restate an idea's pitches. ``smoothing`` scales that for small leaps, which
+        stands in for the listener's where the search goes against it. ``novelty`` is against any move from one
+        pitch to another that the line has made before, or below 0 for it.
+        """
         note = paths.shape[1]
         if note == 0 or note < self._given:
             return np.tile(self._links[note, 0], (len(paths), 1))
@@ -175,8 +192,13 @@ class Style:
             self._links[note, last] + smoothing * self._usual[last] + FORBIDDEN * self._is_monotonous(paths)
         )
         if note >= 2:
+            made_before = (paths[:, :-1] == last[:, None])[:, :, None] & (
+                paths[:, 1:, None] == np.arange(len(self.pitches))
+            )
+            liking -= novelty * made_before.any(axis=1)
             before = (self.pitches[last] - self.pitches[paths[:, -2]])[:, None]
             now = self.pitches - self.pitches[last, None]
+            liking += _TURN * (before * now < 0)
             goes_on = (abs(before) > 4) & (before * now > 0)
             liking += _UNTURNED_LEAP * (
                 goes_on * np.where(abs(now) > 2, 1, 0.3) + (abs(before) > 5) * (abs(now) > 5)

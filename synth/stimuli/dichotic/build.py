@@ -140,6 +140,7 @@ def dichotic(
     minimise: recipes.Minimise = False,
     range: recipes.PitchRange = "corpus",
     max_leap: recipes.MaxLeap = None,
+    free_leaps: recipes.FreeLeaps = False,
     in_key: recipes.InKey = False,
     key: recipes.KeyName = None,
     estimate_key: recipes.EstimateKey = False,
