@@ -9,7 +9,6 @@ SEARCHES = {
     "control": {"model": "tonal", "search": "random"},
     "drex": {},
     "tonal": {"model": "tonal"},
-    "tonal, in key": {"model": "tonal", "in_key": True},
     "tonal, free leaps": {"model": "tonal", "free_leaps": True},
 }
 

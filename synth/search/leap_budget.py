@@ -27,7 +27,7 @@ def control_leap(control: Callable[[], Fragment], last_pitch: float) -> float:
 
 @dataclass(frozen=True)
 class WithinBudget:
-    """``objective``, for ``length`` new notes whose mean leap from ``last_pitch`` on is at most ``budget``."""
+    """``objective``, for ``length`` new notes after ``last_pitch`` whose mean leap is at most ``budget``."""
 
     objective: Objective
     last_pitch: float

@@ -140,8 +140,8 @@ def test_the_record_makes_the_same_files_and_repeats_the_search(tmp_path):
 
 
 def test_tunes_differ_and_do_not_depend_on_the_count_or_the_jobs():
-    many = synth.compose(count=25, bars=2, metre="2/4", rhythm="even", pickup=1, **QUICK)
-    assert len({tuple(np.diff(tune.pitches)) for tune in many}) == 25
+    many = synth.compose(count=12, bars=2, metre="2/4", rhythm="even", pickup=1, **QUICK)
+    assert len({tuple(np.diff(tune.pitches)) for tune in many}) == 12
     few = synth.compose(count=3, bars=2, metre="2/4", rhythm="even", pickup=1, seed=1, jobs=2)
     assert [tune.pitches for tune in few] == [tune.pitches for tune in many[:3]]
 

@@ -34,7 +34,7 @@ _TOO_FEW = "too few pitches suit the `probe`: give fewer levels, a wider `range`
 class Frame:
     """All of a tune but the pitches after its ``opening``.
 
-    ``tempo`` is in quarter notes a minute. The tune keeps within ``span``, and should cover ``range`` semitones.
+    ``tempo`` is in quarter notes a minute. The tune should cover ``range`` semitones of ``span``.
     """
 
     rhythm: Rhythm

@@ -41,12 +41,12 @@ _BEFORE_CLOSE = np.array([-3, 0, -2, _NO, -2, _NO, 0])
 _CLOSE = np.array([0, _NO, _NO, _NO, _NO, _NO, _NO])
 
 # For each size of leap, in semitones: a preference that always holds, and its log share in ordinary melodies.
-_LEAP = np.array([0.15, 0, 0, 0.15, 0.1, 0.2, -3, 0, -0.1, 0, -2, _NO, 0, _NO])
+_LEAP = np.array([0.1, 0, 0, 0.1, 0.05, 0.1, -3, -0.1, -0.2, -0.1, -2, _NO, 0, _NO])
 _USUAL_LEAP = np.log(
     [0.2, 0.16, 0.17, 0.06, 0.04, 0.04, 0.002, 0.012, 0.005, 0.005, 0.002, 1e-3, 0.003, 1e-3]
 )
 _OFF_CHORD, _LEAP_OFF_CHORD, _HASTY_LEAP, _UNTURNED_LEAP = -1.2, -0.6, -1.0, -1.5
-_MODAL_TONIC, _RAISED, _TURN = 0.7, 7.0, 0.35
+_MODAL_TONIC, _RAISED, _SAME_WAY = 0.7, 7.0, -0.25
 _OUT_OF_REGISTER, _UNRESOLVED, _ECHO, _SEQUENCE, _TOO_PLAIN = -0.4, -2.5, 1.3, 0.7, -2.0
 
 
@@ -180,9 +180,9 @@ class Style:
     def preferences(self, paths: Ints, *, echo: float, smoothing: float, novelty: float) -> Floats:
         """Path × pitch: the preference for each next note.
 
-        ``echo`` scales the wish to restate an idea's pitches. ``smoothing`` scales that for small leaps, which
-        stands in for the listener's where the search goes against it. ``novelty`` is against any move from one
-        pitch to another that the line has made before, or below 0 for it.
+        ``echo`` scales the wish to restate an idea's pitches. ``smoothing`` scales that for small leaps,
+        which stands in for the listener's where the search goes against it. ``novelty`` is against any move
+        from one pitch to another that the line has made before, or below 0 for it.
         """
         note = paths.shape[1]
         if note == 0 or note < self._given:
@@ -198,7 +198,7 @@ class Style:
             liking -= novelty * made_before.any(axis=1)
             before = (self.pitches[last] - self.pitches[paths[:, -2]])[:, None]
             now = self.pitches - self.pitches[last, None]
-            liking += _TURN * (before * now < 0)
+            liking += _SAME_WAY * (before * now > 0)
             goes_on = (abs(before) > 4) & (before * now > 0)
             liking += _UNTURNED_LEAP * (
                 goes_on * np.where(abs(now) > 2, 1, 0.3) + (abs(before) > 5) * (abs(now) > 5)
