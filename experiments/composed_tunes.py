@@ -94,12 +94,10 @@ def longest_shared_runs(melodies: list[Melody], training: list[Melody]) -> np.nd
 
 def music(corpus: Path, data: Path | None, count: int) -> None:
     training = [tune for tune in load_corpus(corpus) if tune.split == "train"]
-    if data:
-        real = list(read_table(data / "western/melodies.csv.gz", "melody").values())
-    else:
-        songs = [tune for tune in training if tune.collection == "essenFolksong" and "/han" not in tune.piece]
-        chorales = [tune for tune in training if tune.collection == "bach" and tune.part == 0]
-        real = [tune.melody for tune in songs[::8] + chorales]
+    songs = [tune for tune in training if tune.collection == "essenFolksong" and "/han" not in tune.piece]
+    chorales = [tune for tune in training if tune.collection == "bach" and tune.part == 0]
+    models = [tune.melody for tune in songs[::8] + chorales]
+    real = list(read_table(data / "western/melodies.csv.gz", "melody").values()) if data else models
     ours = [tune.melody for tune in synth.compose(count=count, seed=SEED + bool(data), jobs=1)]
     ours_table, real_table = (pd.DataFrame(map(features, melodies)) for melodies in (ours, real))
     quartiles = {
@@ -118,6 +116,7 @@ def music(corpus: Path, data: Path | None, count: int) -> None:
         f"Longest run in another of the set: median {np.median(among):.0%} of a tune, most {max(among):.0%}"
     )
     if data:
+        print("AUC of the training tunes, on all:", auc(pd.DataFrame(map(features, models)), real_table))
         runs = longest_shared_runs(ours + real, [tune.melody for tune in training])
         for name, values in [("ours", runs[: len(ours)]), ("real", runs[len(ours) :])]:
             print(

@@ -49,12 +49,12 @@ def _run(
         for parameter in COMMAND.parameters():
             if options.get(parameter.name, parameter.default) != parameter.default:
                 raise SynthError(f"--again takes its settings from the record: leave out `{parameter.name}`")
-        job = partial(synth.recompose, again, **writing | {"out": writing["out"] or "synth-out"})
+        writing["out"] = writing["out"] or "synth-out"
+        job = partial(synth.recompose, again, **writing)
     else:
-        seed = choose_seed(options["seed"])
-        job = partial(
-            synth.compose, **options | {"seed": seed, "out": options["out"] or f"synth-out/tunes-{seed}"}
-        )
+        options["seed"] = choose_seed(options["seed"])
+        options["out"] = options["out"] or f"synth-out/tunes-{options['seed']}"
+        job = partial(synth.compose, **options)
     present(job, partial(_summary, is_set=not again), as_json=as_json)
 
 

@@ -52,6 +52,7 @@ class Steering:
     echo: float = 1.0
     smoothing: float = 0.0
     novelty: float = 0.0
+    insistence: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +91,7 @@ def draw_line(
         merit += style.preferences(
             paths, echo=steering.echo, smoothing=steering.smoothing, novelty=steering.novelty
         )
+        merit += steering.insistence * (pitches == last[:, None])
         if probe and note == probe.note - 1:
             chosen, misses = probe.choose(expected.surprisal, heard, last, key)
             if np.isinf(misses).all():

@@ -24,7 +24,7 @@ _METRES = {Metre(4, 4): 0.45, Metre(3, 4): 0.25, Metre(6, 8): 0.2, Metre(2, 4): 
 _RANGES = {7: 3, 8: 2, 9: 7, 10: 10, 12: 26, 13: 6, 14: 22, 15: 6, 16: 4, 17: 8, 19: 2}
 _SHARE_OF_MINOR, _SHARE_MODULATING, _MOST_SIGNS = 0.2, 0.35, 3
 #: The least, the likeliest and the most.
-_SMOOTHNESS = (-0.15, 0.0, 0.6)
+_SMOOTHNESS, _INSISTENCE = (-0.15, 0.0, 0.6), (-1.3, -0.2, 0.5)
 #: Quarter notes a minute: the usual tempo, and that where the beat is a half note or more.
 _TEMPO, _BRISK_TEMPO = 100.0, 160.0
 #: A melody whose cells are missed by less than so many tolerances is begun again, up to so many times.
@@ -92,10 +92,11 @@ def _draw_frame(plan: Plan, rng: np.random.Generator) -> Frame:
 
 
 def _with_character(frame: Frame, plan: Plan, rng: np.random.Generator) -> Frame:
-    """A tune may step or leap more than most. It may leave its key if no key or target was named."""
-    is_free = plan.key is None and list(plan.orders) == [Order()]
-    modulates = is_free and not frame.key.minor and rng.random() < _SHARE_MODULATING
-    return replace(frame, modulates=modulates, smoothness=rng.triangular(*_SMOOTHNESS))
+    """A tune may step, leap or repeat more than most. It may modulate if no key or target is named."""
+    is_unsteered = list(plan.orders) == [Order()]
+    modulates = is_unsteered and plan.key is None and not frame.key.minor and rng.random() < _SHARE_MODULATING
+    frame = replace(frame, modulates=modulates, smoothness=rng.triangular(*_SMOOTHNESS))
+    return replace(frame, insistence=rng.triangular(*_INSISTENCE)) if is_unsteered else frame
 
 
 def _draw_range(span: tuple[int, int], rng: np.random.Generator) -> int:

@@ -1,7 +1,8 @@
 """What is ordered of a tune, what a listener makes of one, and how far the two are apart."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -23,6 +24,12 @@ TOLERANCES = {
 }
 
 
+@cache
+def _corpus() -> Sequence[Melody]:
+    """What a listener that learns knows of music when ``synth surprisal`` is given one melody."""
+    return named_melodies(DEFAULT_CORPUS)
+
+
 @dataclass(frozen=True, eq=False)
 class Heard:
     """A melody as ``synth surprisal`` reports it when it is given alone, in bits for each note."""
@@ -32,7 +39,7 @@ class Heard:
 
     def _report(self, feature: str) -> tuple[Floats, Floats]:
         melody = self.melody
-        trained = self.listener.trained_on(named_melodies(DEFAULT_CORPUS), [melody]).without(melody)
+        trained = self.listener.trained_on(_corpus(), [melody]).without(melody)
         values = MELODY_FEATURES[feature][0](melody)[:, None]
         report = trained.report(
             Series(melody.source, (feature,), values, melody.onsets, melody), Batch(entropy=True)
@@ -64,7 +71,7 @@ class Heard:
 
 def branches_for(listener: Listener, frame: Melody, pitches: Ints) -> Branches:
     """The listener before a tune in the times of ``frame``, which will be made of ``pitches``."""
-    trained = listener.trained_on(named_melodies(DEFAULT_CORPUS), [frame, Melody.isochronous(pitches)])
+    trained = listener.trained_on(_corpus(), [frame, Melody.isochronous(pitches)])
     return trained.branches(frame, pitches.astype(float))
 
 

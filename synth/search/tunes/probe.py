@@ -26,7 +26,7 @@ class Probe:
     key: str = "in"
     match_leap: bool = False
 
-    def _suits(self, pitches: Floats, key: Key) -> Bools:
+    def _suits(self, pitches: Floats | Ints, key: Key) -> Bools:
         """Level × pitch."""
         in_key = np.isin(np.rint(pitches) % 12, key.pitch_classes)
         suits = np.tile({"in": in_key, "out": ~in_key, "any": in_key | True}[self.key], (len(self.levels), 1))
@@ -34,7 +34,9 @@ class Probe:
             suits[0] = in_key
         return suits
 
-    def choose(self, surprisal: Floats, pitches: Floats, before: Floats, key: Key) -> tuple[Ints, Floats]:
+    def choose(
+        self, surprisal: Floats, pitches: Floats | Ints, before: Floats, key: Key
+    ) -> tuple[Ints, Floats]:
         """For each context, the index of a different pitch for each level, and their summed squared misses.
 
         ``surprisal`` is context × pitch, and ``before`` is each context's last pitch. The sum is infinite

@@ -47,6 +47,8 @@ class Frame:
     modulates: bool = False
     #: How much more than the listener the tune favours small leaps, if nothing is ordered.
     smoothness: float = 0.0
+    #: Its preference for repeating a note.
+    insistence: float = 0.0
 
     @cached_property
     def style(self) -> Style:
@@ -125,7 +127,7 @@ def _steering(
         goals = _shared_out(order.entropy, shape * 0.9)
         aims["entropy"] = _aim(goals, per_note=0.35, widest=1.2, end=0.015, tilt=tilts["entropy"])
     if order.rhythm_surprisal is not None:
-        goals = _shared_out(order.rhythm_surprisal, 0.0 * notes, skipped=2)
+        goals = _shared_out(order.rhythm_surprisal, np.zeros(len(notes)), skipped=2)
         aims["timing"] = _aim(goals, per_note=2.0, widest=np.inf, end=0.04, tilt=tilts["rhythm_surprisal"])
     # Surprise from new moves, and calm from steps and known moves, are so to any listener, not only to this.
     boldness = float(level - _NEUTRAL) if "surprisal" in aims and order.entropy is None else 0.0
@@ -135,12 +137,13 @@ def _steering(
         range=(frame.range, 1.5 if aims else 0.6),
         probe=order.probe,
         echo=echo,
+        insistence=frame.insistence,
         smoothing=smoothing if aims else frame.smoothness,
         novelty=float(np.clip(2 * boldness, -2.5, 2.5)),
     )
     if not (likeness and firmness):
         return steering
-    pitches, leaps = np.full(len(notes), likeness["mean_pitch"]), likeness["mean_leap"] * (notes > 0)
+    pitches, leaps = np.full(len(notes), likeness["mean_pitch"]), np.where(notes, likeness["mean_leap"], 0.0)
     aims["pitch"] = _aim(pitches, per_note=4 / firmness, widest=np.inf, end=0.15 / firmness)
     aims["leap"] = _aim(leaps, per_note=1 / firmness, widest=3 / firmness, end=0.02 / firmness)
     return replace(steering, range=(likeness["range"], 0.45 / firmness))

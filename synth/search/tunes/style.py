@@ -203,7 +203,7 @@ class Style:
             liking += _UNTURNED_LEAP * (
                 goes_on * np.where(abs(now) > 2, 1, 0.3) + (abs(before) > 5) * (abs(now) > 5)
             )
-        if (source := self.sources[note]) >= 0:
+        if (source := int(self.sources[note])) >= 0:
             is_same = paths[:, source, None] == np.arange(len(self.pitches))
             then = self._steps[paths[:, source]] - self._steps[paths[:, max(source - 1, 0)]]
             is_parallel = self._steps - self._steps[last, None] == then[:, None]

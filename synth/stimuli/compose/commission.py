@@ -59,7 +59,8 @@ class Commission:
     def _tunes(self, order: Order, found: Found) -> Iterator[Tune]:
         are_means_reached = replace(found, probe_miss=0).distance <= 1
         for targets, heard in zip(conditions(order), found.versions, strict=True):
-            facts = self._notes(heard) | {f"target_{factor}": level for factor, level in targets.items()}
+            facts = self._notes(heard)
+            facts.update({f"target_{factor}": level for factor, level in targets.items()})
             words = [f"{factor}={level:g}" for factor, level in targets.items()]
             is_reached = are_means_reached
             if order.rhythm_surprisal is not None:

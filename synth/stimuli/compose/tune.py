@@ -101,8 +101,10 @@ class Tune(Result):
             metre = Metre(beats, unit, self.pickup)
         if self.tempo:
             tempo = Tempo(*zip((0.0, self.tempo), *self.tempo_changes, strict=True))
-        notes = (np.array(values) for values in (self.onsets_s, self.durations_s, self.pitches))
-        return Melody(*notes, source=self.name, key=Key.parse(self.key), metre=metre, tempo=tempo)
+        onsets, durations, pitches = map(np.array, (self.onsets_s, self.durations_s, self.pitches))
+        return Melody(
+            onsets, durations, pitches, self.name, key=Key.parse(self.key), metre=metre, tempo=tempo
+        )
 
     def summary(self) -> str:
         facts = [self.key, self.metre, f"{len(self.pitches)} notes"]
