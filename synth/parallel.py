@@ -15,7 +15,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from synth.errors import SynthError, check_range
+from synth.errors import SynthError
 from synth.options import Option, public
 
 Item = TypeVar("Item")
@@ -41,7 +41,6 @@ def worker_count(jobs: int | None) -> int:
     """How many workers ``jobs`` asks for: every core that this process may use, if it is None."""
     if jobs is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    check_range("`jobs`", jobs, 1, 1024)
     return jobs
 
 
@@ -125,7 +124,8 @@ def _spread_if_slow(
     function: Callable[[Item], Result], items: Sequence[Item], workers: int
 ) -> Iterator[Result]:
     """Work through ``items`` here, until the pace so far shows that the rest repays starting processes."""
-    waiting, turn, done_here, started = deque(items), threading.Lock(), threading.Event(), time.monotonic()
+    waiting, started = deque(items), time.monotonic()
+    turn, done_here = threading.Lock(), threading.Event()
 
     def take(count: int) -> list[Item]:
         with turn:
@@ -153,7 +153,8 @@ def _spread_if_slow(
 def _results(
     function: Callable[[Item], Result], items: Sequence[Item], jobs: int | None, threads: bool
 ) -> Generator[Result, None, None]:
-    workers, on_cluster = min(worker_count(jobs), len(items)), _on_cluster.get() and len(items) > 0
+    workers = min(worker_count(jobs), len(items))
+    on_cluster = _on_cluster.get() and len(items) > 0
     if workers <= 1 and not on_cluster:
         yield from map(function, items)
     elif jobs is None and not (threads or on_cluster):

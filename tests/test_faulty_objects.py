@@ -61,6 +61,13 @@ def test_a_faulty_argument_is_refused(call, cause):
         call()
 
 
+def test_two_melodies_are_not_one_piece_for_being_unnamed():
+    mine = Melody.isochronous(TUNE, source="recording 1")
+    prior = [Melody.isochronous([70, 60, top], source=f"recording {n}") for n, top in enumerate((65, 66), 1)]
+    (report,) = synth.surprisal_reports(mine, model="ppm", prior=prior)
+    assert report.prior_from == "the given melodies"
+
+
 @pytest.mark.parametrize("kind", [bool, int, float])
 def test_events_are_a_series_whatever_their_type(kind):
     events = np.random.default_rng(0).random(40) < 0.3

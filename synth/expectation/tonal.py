@@ -17,7 +17,7 @@ from synth.melody import Melody
 from synth.parallel import map_jobs
 from synth.tonal.scales import ratio_class
 
-#: With nothing to measure from, every value of a feature is as likely as any other.
+#: With nothing to measure from, a search takes every value to be as likely as any other. A report has NaN.
 _IGNORANCE = {"pitch": np.log2(len(tonal.MIDI_PITCHES)), "ioi": np.log2(len(tonal.RATIOS))}
 #: The melodies in one job.
 _TOGETHER = 100
@@ -137,9 +137,7 @@ def _report(batch: Batch, series: Series, scores: tonal.Scores) -> SurprisalRepo
         "pitch": np.array([scores.pitch_surprisal, scores.pitch_entropy]),
         "ioi": np.array([scores.time_surprisal, scores.time_entropy]),
     }
-    columns = [np.where(np.isnan(bits[name]), _IGNORANCE[name], bits[name]) for name in series.features]
-    surprisal, entropy = np.stack(columns, axis=-1)
-    surprisal[np.isnan(series.values)] = np.nan
+    surprisal, entropy = np.stack([bits[name] for name in series.features], axis=-1)
     report = SurprisalReport(series, Tonal.name, {}, surprisal, entropy if batch.entropy else None)
     if not batch.predictions:
         return report

@@ -122,7 +122,7 @@ def test_a_report_predicts_each_feature_before_each_note_and_after_the_last(name
     for prediction in report.predictions:
         assert_allclose(prediction.probabilities.sum(axis=1), np.ones(25), atol=1e-5)
     # A density over semitones is not quite a probability.
-    assert_allclose(report.predictions[0].surprisal(TUNE.pitches), report.surprisal[:, 0], atol=0.05)
+    assert_allclose(report.predictions[0].surprisal(TUNE.pitches)[1:], report.surprisal[1:, 0], atol=0.05)
 
 
 def test_a_record_names_its_model_and_repeats(name):

@@ -20,12 +20,8 @@ def test_the_command_gives_the_models_numbers_for_a_midi_file(cli):
     (report,) = cli(*command.split()).json
     scores = tonal.score(*notes)
     surprisal, entropy = (np.array(report[name], float) for name in ("surprisal", "entropy"))
-    assert_allclose(
-        surprisal[2:], np.transpose([scores.time_surprisal, scores.pitch_surprisal])[2:], atol=1e-4
-    )
-    assert_allclose(entropy[2:], np.transpose([scores.time_entropy, scores.pitch_entropy])[2:], atol=1e-4)
-    assert_allclose(surprisal[:2, 0], [np.nan, np.log2(27)])
-    assert surprisal[0, 1] == 7
+    assert_allclose(surprisal, np.transpose([scores.time_surprisal, scores.pitch_surprisal]), atol=1e-4)
+    assert_allclose(entropy, np.transpose([scores.time_entropy, scores.pitch_entropy]), atol=1e-4)
     assert_allclose(report["predictions"][0]["unit_s"][2:], np.diff(notes[1]), atol=0.003)
 
 
@@ -35,7 +31,7 @@ def test_predictions_give_the_surprisal_of_both_features():
     for prediction, values, bits in zip(
         report.predictions, report.series.values.T, report.surprisal.T, strict=True
     ):
-        assert_allclose(prediction.surprisal(values), bits, atol=1e-4)
+        assert_allclose(prediction.surprisal(values)[2:], bits[2:], atol=1e-4)
 
 
 def test_a_hearing_goes_on_past_the_end_of_its_melody():
@@ -53,3 +49,15 @@ def test_the_gain_is_that_of_the_file_that_was_written(tmp_path, keep_rhythm):
     control = Melody(written.onsets, written.durations, new.original)
     new_bits, old_bits = (synth.surprisal(each, model="tonal") for each in (written, control))
     assert new.gain_bits == pytest.approx((new_bits - old_bits)[new.onset :].mean(), abs=1e-3)
+
+
+def test_notes_without_a_context_are_neither_impulses_nor_the_peak():
+    scale = Melody(np.arange(5) / 2, np.full(5, 0.5), [60, 62, 64, 65, 67])
+    (report,) = synth.surprisal_reports(scale, model="tonal", features="pitch,ioi", regressors=10)
+    signals = report.regressors.signals
+    for measure in ("surprisal", "entropy"):
+        assert np.flatnonzero(signals[f"{measure}_pitch"]).tolist() == [5, 10, 15, 20]
+        assert np.flatnonzero(signals[f"{measure}_ioi"]).tolist() == [10, 15, 20]
+    bits = tonal.score(scale.pitches).pitch_surprisal[1:]
+    (report,) = synth.surprisal_reports(scale, model="tonal")
+    assert report.mean_and_peak() == pytest.approx((bits.mean(), bits.max()), abs=1e-4)

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from synth.arrays import Floats, Ints
-from synth.errors import SynthError, naming
+from synth.errors import SynthError, likewise, naming
 from synth.expectation.inputs import Batch, Series
 from synth.expectation.listener import Branches, Expected, Hearing, Listener
 from synth.expectation.ppm import options as declared
@@ -195,11 +195,8 @@ class Ppm(Listener):
 
     def start(self, melody: Melody, opening: int) -> Hearing:
         if not self.trainings:
-            return (
-                self.trained_on(named_melodies(DEFAULT_CORPUS), [melody])
-                .without(melody)
-                .start(melody, opening)
-            )
+            trained = self.trained_on(named_melodies(DEFAULT_CORPUS), [melody])
+            return trained.without(melody).start(melody, opening)
         return PpmHearing(melody, partial(self._before, melody, opening))
 
     def branches(self, melody: Melody, pitches: Floats) -> Branches:
@@ -242,8 +239,7 @@ class Ppm(Listener):
         return [outcomes[series] for series in batch.series]
 
     def _check_notes(self, series: Series) -> None:
-        if not series.melody:
-            raise SynthError(f"{series.source}: has no notes; give a melody")
+        assert series.melody is not None
         if self.alphabet:
             read = {each for feature in series.features for each in self._settings(feature).attributes}
             fixed = {each: values for each, values in self._fixed_alphabets().items() if each in read}
@@ -340,8 +336,7 @@ def _announce_keys(melodies: Sequence[Melody], key: str | None) -> None:
     ]
     if doubtful := [(melody, its) for melody, its in stated if Key.of(melody.pitches).tonic != its.tonic]:
         melody, its = doubtful[0]
-        others = f" (likewise for {len(doubtful) - 1} more)" if len(doubtful) > 1 else ""
         log.info(
             f"{melody.source}: its key, {its}, is used, but the notes suggest {Key.of(melody.pitches)}; "
-            f"`key='{ESTIMATE}'` goes by the notes{others}"
+            f"`key='{ESTIMATE}'` goes by the notes{likewise(len(doubtful))}"
         )

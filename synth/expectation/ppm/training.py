@@ -9,6 +9,7 @@ import numpy as np
 
 from synth.arrays import Ints
 from synth.errors import SynthError, naming
+from synth.expectation.inputs import is_named
 from synth.melody import Melody
 from synth.ppm import Events, Model, Settings, alphabets_of
 from synth.ppm.copies import Copies
@@ -16,13 +17,12 @@ from synth.ppm.events import FEATURES
 from synth.ppm.quantise import ESTIMATE, find_key, quantise
 
 _EXCERPT = re.compile(r"#\d+$")
-_UNNAMED = re.compile(r"((melody|series)( \d+)?)?")
 
 
 def _piece_of(melody: Melody) -> str | None:
     """The name that a piece shares with its excerpts."""
     name = _EXCERPT.sub("", melody.source)
-    return None if _UNNAMED.fullmatch(name) else os.path.abspath(name)  # noqa: PTH100
+    return os.path.realpath(name) if is_named(name) else None
 
 
 def check_alphabets(melody: Melody, notes: Ints, fixed: Mapping[int, Ints]) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from synth.errors import naming
 from synth.expectation.listener import Listener
+from synth.jsonio import plain
 from synth.melody import Melody
 from synth.parallel import one_thread
 from synth.search.tunes.family import Plan, compose_family
@@ -97,8 +98,8 @@ class Commission:
             "pickup": melody.metre.pickup if melody.metre else 0.0,
             "tempo": marks[0][1] if marks else None,
             "tempo_changes": marks[1:],
-            "surprisal": heard.surprisal.tolist(),
-            "entropy": heard.entropy.tolist(),
+            "surprisal": plain(heard.surprisal),
+            "entropy": plain(heard.entropy),
             "mean_surprisal": heard.mean("surprisal"),
             "mean_entropy": heard.mean("entropy"),
             **outline_of(melody.pitches),

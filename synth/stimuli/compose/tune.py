@@ -61,8 +61,8 @@ class Tune(Result):
     pickup: float
     tempo: float | None
     tempo_changes: list[tuple[float, float]]
-    surprisal: list[float]
-    entropy: list[float]
+    surprisal: list[float | None]
+    entropy: list[float | None]
     mean_surprisal: float
     mean_entropy: float
     mean_pitch: float
@@ -120,7 +120,8 @@ class Tune(Result):
         from synth.melody.engraving import notation_figure
 
         # The first note is not predicted from anything, and would dwarf the rest.
-        curves = {"Surprisal": [np.nan, *self.surprisal[1:]], "Entropy": [np.nan, *self.entropy[1:]]}
+        bits = {"Surprisal": self.surprisal, "Entropy": self.entropy}
+        curves = {label: np.array([None, *values[1:]], float) for label, values in bits.items()}
         marked = [self.probe_note - 1] if self.probe_note else []
         return notation_figure(self.melody, curves, self.summary(), marked=marked)
 
