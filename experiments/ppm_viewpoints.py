@@ -14,7 +14,7 @@ import pandas as pd
 
 from synth.melody import Melody
 from synth.melody.read import read_line
-from synth.ppm import Events, Model, Settings, alphabets_of
+from synth.ppm import Events, PpmModel, PpmSettings, alphabets_of
 from synth.ppm.copies import Copies
 from synth.ppm.events import FEATURES
 from synth.ppm.quantise import find_key, quantise
@@ -35,8 +35,8 @@ def events(melodies: Sequence[Melody]) -> list[Events]:
 
 def bits(feature: str, viewpoints: Sequence[str], corpus: list[Events], tests: list[Events]) -> float:
     """The mean over ``tests`` of each one's bits a note, from its second note on."""
-    settings = Settings(feature, parse_viewpoints(viewpoints))
-    model, copies = Model(settings, alphabets_of(corpus + tests), corpus), Copies(corpus, settings.target)
+    settings = PpmSettings(feature, parse_viewpoints(viewpoints))
+    model, copies = PpmModel(settings, alphabets_of(corpus + tests), corpus), Copies(corpus, settings.target)
     predictions = (model.predict(test, [corpus[i] for i in copies.of(test)]) for test in tests)
     return float(np.mean([prediction.surprisal[1:].mean() for prediction in predictions]))
 

@@ -37,11 +37,11 @@ from synth.melody import Melody
 from synth.melody.corpus import load_corpus
 from synth.pitches import midi_to_hz
 from synth.transcription import network
-from synth.transcription.parameters import AUTOMATIC, PLAIN, Settings
+from synth.transcription.parameters import AUTOMATIC, PLAIN, TranscriptionSettings
 from synth.transcription.stretches import Stretch, stretches
 
 
-def heard(samples: Floats, settings: Settings = AUTOMATIC) -> Stretch:
+def heard(samples: Floats, settings: TranscriptionSettings = AUTOMATIC) -> Stretch:
     return next(stretches(NamedSound(samples, RATE, "clip"), 0, settings))
 
 

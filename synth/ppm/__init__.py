@@ -4,7 +4,16 @@ Events in, numbers out: pitches are whole MIDI numbers, and times whole 24ths of
 """
 
 from synth.ppm.events import ATTRIBUTES, Events, alphabets_of
-from synth.ppm.model import Model, NoteScores, State
-from synth.ppm.settings import Settings, Smoothing
+from synth.ppm.model import NoteScores, PpmModel, State
+from synth.ppm.settings import PpmSettings, Smoothing
 
-__all__ = ["ATTRIBUTES", "Events", "Model", "NoteScores", "Settings", "Smoothing", "State", "alphabets_of"]
+__all__ = [
+    "ATTRIBUTES",
+    "Events",
+    "NoteScores",
+    "PpmModel",
+    "PpmSettings",
+    "Smoothing",
+    "State",
+    "alphabets_of",
+]

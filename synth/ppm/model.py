@@ -13,7 +13,7 @@ from synth.errors import SynthError
 from synth.ppm.engine import STORES_A_VIEWPOINT, Packed, run, train
 from synth.ppm.events import ATTRIBUTES, FEATURES, Events, all_notes
 from synth.ppm.predict import UNBOUNDED, Rule, scratch_for
-from synth.ppm.settings import ESCAPES, Settings, Smoothing
+from synth.ppm.settings import ESCAPES, PpmSettings, Smoothing
 from synth.ppm.store import ROWS_A_SYMBOL, ROWS_USED, Stores, empty_stores, gather_edges, with_room
 from synth.ppm.viewpoints import tabulate
 
@@ -33,14 +33,16 @@ def _rule(smoothing: Smoothing, *, used: bool, learns: bool) -> Rule:
     return Rule(*ESCAPES[smoothing.escape], smoothing.update_exclusion, order, used, learns)
 
 
-class Model:
+class PpmModel:
     """The long-term stores of one feature's viewpoints, trained on ``corpus``.
 
     ``alphabets`` has the values of each of ``ATTRIBUTES``, in ascending order. Only :meth:`learn` changes a
     model, so any number of states and threads can share one.
     """
 
-    def __init__(self, settings: Settings, alphabets: Sequence[Ints], corpus: Sequence[Events] = ()) -> None:
+    def __init__(
+        self, settings: PpmSettings, alphabets: Sequence[Ints], corpus: Sequence[Events] = ()
+    ) -> None:
         self.settings, self.alphabets = settings, alphabets
         self.alphabet = alphabets[settings.target]
         self._attributes = settings.attributes
@@ -133,7 +135,7 @@ class State:
     Notes are given by value, as ... × ``ATTRIBUTES``. An attribute that no viewpoint reads may be anything.
     """
 
-    model: Model
+    model: PpmModel
     tonic: int
     left_out: Packed
     heard: Ints

@@ -36,7 +36,7 @@ class Smoothing:
 
 
 @dataclass(frozen=True)
-class Settings:
+class PpmSettings:
     """A model of one ``feature``, from ``viewpoints`` that all derive from it."""
 
     feature: str

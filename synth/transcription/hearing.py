@@ -11,7 +11,7 @@ from synth.transcription.hum import without_hum
 from synth.transcription.limits import heard_limits, too_high, too_low
 from synth.transcription.network import cues, probability, run
 from synth.transcription.notes import notes_from
-from synth.transcription.parameters import AUTOMATIC, STYLES, Settings
+from synth.transcription.parameters import AUTOMATIC, STYLES, TranscriptionSettings
 from synth.transcription.restoration import echoes, restored, syllable_onsets
 from synth.transcription.singing import mostly_glide, sung_notes
 from synth.transcription.tracks import Analysis, Tracks, analyse, narrowband
@@ -35,7 +35,7 @@ class Hearing:
     restored: bool
 
 
-def hear(sound: Sound, settings: Settings = AUTOMATIC) -> Hearing:
+def hear(sound: Sound, settings: TranscriptionSettings = AUTOMATIC) -> Hearing:
     """The first channel of a short sound, with times from its start."""
     signal, frames = narrowband(sound.samples[:, 0], sound.rate)
     analysis = analyse(without_hum(signal) if settings.clean else signal, frames)

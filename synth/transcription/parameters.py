@@ -38,7 +38,7 @@ THESIS = Parameters()
 STYLES = ("speech", "singing", "instrument")
 
 
-class Settings(NamedTuple):
+class TranscriptionSettings(NamedTuple):
     """How notes are found. The first three are those of the thesis's method.
 
     ``style`` is one of ``STYLES``, or None to tell it from the sound. Without ``clean``, the tracks are
@@ -57,12 +57,12 @@ class Settings(NamedTuple):
         return self.parameters == THESIS and self.split_steps
 
 
-AUTOMATIC = Settings()
+AUTOMATIC = TranscriptionSettings()
 #: What parameters are fitted with, and so used with.
-PLAIN = Settings(style="speech", clean=False)
+PLAIN = TranscriptionSettings(style="speech", clean=False)
 
 
-def read_parameters(path: PathLike) -> Settings:
+def read_parameters(path: PathLike) -> TranscriptionSettings:
     """The contents of a file from ``synth transcribe --fit``. Whatever it leaves out has its default."""
     data = read_json(path)
     if not (

@@ -12,7 +12,7 @@ from synth.arrays import Floats
 from synth.audio.sound import Recording, Sound, read_blocks
 from synth.transcription.channels import Channel, channels_of, without_bleed
 from synth.transcription.hearing import Hearing, hear
-from synth.transcription.parameters import AUTOMATIC, Settings
+from synth.transcription.parameters import AUTOMATIC, TranscriptionSettings
 from synth.transcription.tracks import STEP
 
 #: A recording longer than the second is cut at the quietest moment between the two.
@@ -40,7 +40,7 @@ class Stretch(Hearing):
 
 
 def stretches(
-    path: Recording, channel: Channel | int = 0, settings: Settings = AUTOMATIC
+    path: Recording, channel: Channel | int = 0, settings: TranscriptionSettings = AUTOMATIC
 ) -> Iterator[Stretch]:
     """Each stretch of one channel, in order; there is always one. Each has its own level and pitch range.
 

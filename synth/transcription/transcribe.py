@@ -22,7 +22,14 @@ from synth.transcription.bayes import bayesian_melody
 from synth.transcription.channels import Channel, channels_of
 from synth.transcription.limits import in_order, report
 from synth.transcription.notes import joined, note_contours, quantised
-from synth.transcription.parameters import AUTOMATIC, PLAIN, STYLES, Parameters, Settings, read_parameters
+from synth.transcription.parameters import (
+    AUTOMATIC,
+    PLAIN,
+    STYLES,
+    Parameters,
+    TranscriptionSettings,
+    read_parameters,
+)
 from synth.transcription.result import Transcription, Transcriptions
 from synth.transcription.stretches import LONGEST_S, stretches
 from synth.transcription.textgrid import Labels, pitch_points
@@ -125,7 +132,7 @@ def _settings(
     clean: bool | None,
     method: str | None,
     split_steps: bool | None,
-) -> Settings:
+) -> TranscriptionSettings:
     """An option of the thesis's method asks for that method."""
     if isinstance(parameters, str | os.PathLike):
         settings = read_parameters(parameters)
@@ -167,7 +174,7 @@ def _check(plan: outputs.Plan, instrument: str | int | None, force: bool) -> Non
 
 
 def _transcribe(
-    given: Input, *, settings: Settings, quantise: bool, bayes: bool, labels: str
+    given: Input, *, settings: TranscriptionSettings, quantise: bool, bayes: bool, labels: str
 ) -> list[Transcription]:
     source = recording_of(given)
 

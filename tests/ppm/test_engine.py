@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from synth.errors import SynthError
-from synth.ppm import Events, Model, Settings, Smoothing, alphabets_of
+from synth.ppm import Events, PpmModel, PpmSettings, Smoothing, alphabets_of
 from synth.ppm.settings import ESCAPES, STORES
 from synth.ppm.viewpoints import PARTS, Viewpoint, parse_viewpoints
 from tests.ppm import plain
@@ -22,8 +22,8 @@ def test_it_matches_idyom(name):
     case = CASES[name]
     train, test = ([events(melody) for melody in VECTORS[part]] for part in ("train", "test"))
     smoothing = {store: Smoothing(**options) for store, options in case["options"].items()}
-    settings = Settings(case["feature"], parse_viewpoints(case["viewpoints"]), case["store"], **smoothing)
-    model = Model(settings, alphabets_of(train + test), train)
+    settings = PpmSettings(case["feature"], parse_viewpoints(case["viewpoints"]), case["store"], **smoothing)
+    model = PpmModel(settings, alphabets_of(train + test), train)
     for melody, surprisal, entropy in zip(test, case["surprisal"], case["entropy"], strict=True):
         prediction = model.predict(melody)
         assert prediction.surprisal == pytest.approx(surprisal, abs=TOLERANCE)
@@ -45,7 +45,7 @@ def random_problem(seed):
         for _ in range(2)
     )
     feature = ["pitch", "ioi", "duration"][target]
-    settings = Settings(feature, tuple(map(Viewpoint, links)), rng.choice(STORES), ltm, stm)
+    settings = PpmSettings(feature, tuple(map(Viewpoint, links)), rng.choice(STORES), ltm, stm)
     values = [rng.choice(each, rng.integers(1, 5)) for each in ([60, 62, 64, 72], [6, 12, 24], [6, 12])]
     source = np.column_stack([rng.choice(each, 14) for each in values])
     melodies = []
@@ -61,7 +61,7 @@ def random_problem(seed):
 def test_it_matches_plain_counting_with_melodies_left_out(seed):
     settings, melodies = random_problem(seed)
     alphabets, left_out = alphabets_of(melodies), seed % 3
-    model = Model(settings, alphabets, melodies[:-1])
+    model = PpmModel(settings, alphabets, melodies[:-1])
     melody = melodies[0 if left_out else -1]
     corpus = [(each.notes.tolist(), each.tonic) for each in melodies[left_out:-1]]
     listed = [each.tolist() for each in alphabets]
@@ -76,7 +76,7 @@ def test_it_matches_plain_counting_with_melodies_left_out(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_a_batch_equals_its_notes_one_by_one(seed):
     settings, melodies = random_problem(seed)
-    model = Model(settings, alphabets_of(melodies), melodies)
+    model = PpmModel(settings, alphabets_of(melodies), melodies)
     start = model.start(3, melodies[:1]).hear(melodies[0].notes[: seed % 4])
     rng = np.random.default_rng(seed)
     continuations = rng.choice(np.concatenate([each.notes[:1] for each in melodies[:3]]), (20, 4))
@@ -103,7 +103,7 @@ def test_the_end_mark_after_a_melody_counts_as_an_outcome():
     e = 3: it gives 1/14, 3/14 and 3/14, and leaves 3/14 for each. That is 4, 6 and 13 in 23.
     """
     corpus = [tune(60, 62, 64), tune(64, 62, 64)]
-    model = Model(Settings("pitch", parse_viewpoints("cpitch"), "ltm"), alphabets_of(corpus), corpus)
+    model = PpmModel(PpmSettings("pitch", parse_viewpoints("cpitch"), "ltm"), alphabets_of(corpus), corpus)
     model.learn([tune(62)])
     assert model.predict(tune(60, 62)).probabilities[-1] == pytest.approx(np.array([4, 6, 13]) / 23)
 
@@ -111,13 +111,15 @@ def test_the_end_mark_after_a_melody_counts_as_an_outcome():
 def test_a_first_onset_above_zero_defines_the_second_ratio():
     """The store has the ratio 2 once: 1/2, and 1/4 to each of the two that 12 allows. So 24 gets 3/4."""
     late = Events(np.array([(60, 12, 12), (60, 24, 12)]))
-    model = Model(Settings("ioi", parse_viewpoints("bioi-ratio"), "ltm"), alphabets_of([late]), [late])
+    model = PpmModel(PpmSettings("ioi", parse_viewpoints("bioi-ratio"), "ltm"), alphabets_of([late]), [late])
     assert model.predict(late).surprisal == pytest.approx([1, np.log2(4 / 3)])
 
 
 def test_a_model_serves_threads_and_other_processes():
     train = [events(melody) for melody in VECTORS["train"]]
-    model = Model(Settings("pitch", parse_viewpoints("cpitch,cpint"), "both+"), alphabets_of(train), train)
+    model = PpmModel(
+        PpmSettings("pitch", parse_viewpoints("cpitch,cpint"), "both+"), alphabets_of(train), train
+    )
     expected = [model.predict(melody, [melody]).surprisal.tolist() for melody in train]
     copy = pickle.loads(pickle.dumps(model))
     with ThreadPoolExecutor(3) as pool:
@@ -125,7 +127,7 @@ def test_a_model_serves_threads_and_other_processes():
 
 
 def test_a_note_outside_the_alphabet_is_refused():
-    model = Model(Settings("pitch", parse_viewpoints("cpint")), alphabets_of([tune(60, 64)]))
+    model = PpmModel(PpmSettings("pitch", parse_viewpoints("cpint")), alphabets_of([tune(60, 64)]))
     for pitch in (59, 62, 65):
         with pytest.raises(SynthError, match=f"pitch {pitch}"):
             model.predict(tune(60, pitch))

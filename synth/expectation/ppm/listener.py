@@ -23,7 +23,7 @@ from synth.melody.key import Key
 from synth.melody.named import DEFAULT_CORPUS, named_melodies
 from synth.options import check_options
 from synth.parallel import attempt, map_jobs
-from synth.ppm import Settings, State
+from synth.ppm import PpmSettings, State
 from synth.ppm.events import FEATURES
 from synth.ppm.quantise import ESTIMATE, find_key, nearest, quantise
 from synth.ppm.viewpoints import BIOI, DUR, PITCH, parse_viewpoints
@@ -155,14 +155,14 @@ class Ppm(Listener):
         if self.key not in (None, ESTIMATE):
             Key.parse(str(self.key))
 
-    def _settings(self, feature: str) -> Settings:
+    def _settings(self, feature: str) -> PpmSettings:
         """A feature is predicted by those of the viewpoints that derive from it, or else by its default."""
         given = () if self.viewpoints is None else parse_viewpoints(self.viewpoints)
         own = tuple(each for each in given if FEATURES[feature] in each.attributes)
-        return Settings(
+        return PpmSettings(
             feature,
             own or parse_viewpoints(declared.DEFAULT_VIEWPOINTS[feature]),
-            self.store or Settings.store,
+            self.store or PpmSettings.store,
             **declared.smoothings(self.escape, self.order_bound, self.update_exclusion),
         )
 

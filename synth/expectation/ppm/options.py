@@ -13,7 +13,7 @@ from synth.files import PathLike
 from synth.jsonio import read_json
 from synth.options import Option
 from synth.ppm.events import FEATURES
-from synth.ppm.settings import STORES, Settings, Smoothing
+from synth.ppm.settings import STORES, PpmSettings, Smoothing
 
 #: For each feature, those that ``experiments/ppm_viewpoints.py`` chose. None needs a key or another feature.
 DEFAULT_VIEWPOINTS = {
@@ -74,7 +74,7 @@ def _bound(word: str) -> Any:
 
 def smoothings(escape: Any, order_bound: Any, update_exclusion: str | None) -> dict[str, Smoothing]:
     """The settings of ``ltm`` and ``stm``, with IDyOM's default for an option that is None."""
-    usual = Settings.ltm, Settings.stm
+    usual = PpmSettings.ltm, PpmSettings.stm
     escapes = [each.escape for each in usual] if escape is None else _for_each_store("escape", escape)
     excluding = EXCLUSIONS[update_exclusion] if update_exclusion else [s.update_exclusion for s in usual]
     bounds = map(_bound, _for_each_store("order_bound", order_bound))
@@ -108,7 +108,7 @@ def _smoothing(store: str, given: Any) -> Smoothing:
         raise SynthError(f'"{store}" must be an object with any of {", ".join(names)}')
     for name in given:
         check_choice(f'an option of "{store}"', name, names)
-    return Smoothing(**asdict(getattr(Settings, store)) | given)
+    return Smoothing(**asdict(getattr(PpmSettings, store)) | given)
 
 
 def parse_alphabets(text: str) -> dict[int, Ints]:

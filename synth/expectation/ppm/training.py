@@ -11,7 +11,7 @@ from synth.arrays import Ints
 from synth.errors import SynthError, naming
 from synth.expectation.inputs import is_named
 from synth.melody import Melody
-from synth.ppm import Events, Model, Settings, alphabets_of
+from synth.ppm import Events, PpmModel, PpmSettings, alphabets_of
 from synth.ppm.copies import Copies
 from synth.ppm.events import FEATURES
 from synth.ppm.quantise import ESTIMATE, find_key, quantise
@@ -42,7 +42,7 @@ class Training:
 
     def __init__(
         self,
-        settings: Settings,
+        settings: PpmSettings,
         corpus: Sequence[Melody],
         heard: Sequence[Melody],
         fixed: Mapping[int, Ints],
@@ -59,7 +59,7 @@ class Training:
         alphabets = [fixed.get(attribute, values) for attribute, values in enumerate(found)]
 
         self.corpus = [self.events[melody] for melody in corpus]
-        self.model = Model(settings, alphabets, self.corpus)
+        self.model = PpmModel(settings, alphabets, self.corpus)
         self._copies = Copies(self.corpus, settings.target)
         self._pieces = defaultdict(list)
         for number, melody in enumerate(corpus):
