@@ -20,6 +20,8 @@ FORBIDDEN = -1e6
 LONGEST_RUN, MOST_REPEATS = 4, 1 / 3
 #: So many notes in a row have at least so many different pitches.
 _VARIETY = {7: 3, 13: 4}
+#: Equal notes do not make so many moves in a row without a leap. Such a stretch is in many a known tune.
+_PLAIN_MOVES = 9
 _FEWEST_PITCHES, _NARROWEST, _WIDEST = 5, 7, 19
 
 # The roots of each mode's subdominant and dominant, or of the chords that do their work. The tonic is 0.
@@ -81,6 +83,7 @@ class Style:
         raised_fourths = scale[(scale > span[0]) & ((scale - key.tonic) % 12 == 7) & modulates] - 1
         self.pitches = np.unique([*scale, *raised_fourths, *opening]).astype(int)
         self._key, self._given, self._notes = key, len(opening), len(rhythm)
+        self._gaps = np.diff(rhythm.onsets)
         self._sizes = abs(self.pitches[:, None] - self.pitches)
         self._leading = key.minor & ((self.pitches + 1) % 12 == key.tonic)
         # A note outside the scale, such as the leading note in minor, counts as the degree below it.
@@ -211,7 +214,7 @@ class Style:
         return liking
 
     def _is_monotonous(self, paths: Ints) -> Bools:
-        """Path × pitch: whether that note would make the line stick on one pitch, or circle among a few."""
+        """Path × pitch: whether that note would make the line stick, circle among a few pitches or plod."""
         note, choices = paths.shape[1], np.arange(len(self.pitches))
         repeated = paths[:, 1:] == paths[:, :-1]
         has_run = repeated[:, 1 - LONGEST_RUN :].sum(axis=1) == LONGEST_RUN - 1
@@ -221,6 +224,10 @@ class Style:
             if note + 1 >= notes:
                 used = (paths[:, 1 - notes :, None] == choices).any(axis=1)
                 stuck |= used & (used.sum(axis=1, keepdims=True) < fewest)
+        if note >= _PLAIN_MOVES and np.ptp(self._gaps[note - _PLAIN_MOVES : note]) < 1e-6:
+            latest = self.pitches[paths[:, -_PLAIN_MOVES:]]
+            is_plain = (abs(np.diff(latest)) <= 2).all(axis=1, keepdims=True)
+            stuck |= is_plain & (self._sizes[paths[:, -1]] <= 2)
         return stuck
 
     def ranges(self, paths: Ints) -> Ints:

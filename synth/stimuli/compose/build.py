@@ -168,6 +168,10 @@ def compose(
         check_free(Path(out, MANIFEST), Path(out, REPORT), force=force)
         if audio:
             check_playable(instrument, soundfont, sample_rate)
+    if part is not None and melody is None and rhythm is None:
+        raise SynthError(
+            "`part` chooses a part of a score: give one as `melody` or `rhythm`, or leave it out"
+        )
     request.plan(None, None)  # Faults of the options come once, and not for each melody.
 
     settings = asdict(request) | listener.settings() | {"count": count, "part": part, "seed": seed}
