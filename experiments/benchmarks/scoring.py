@@ -51,9 +51,9 @@ def _write(path: Path, samples: Floats, seconds: int, rate: int = RATE) -> Path:
 
 def _against_praat(name: str, paths: Sequence[Path], seconds: int) -> Iterator[Case]:
     rate = {"count": seconds, "unit": "s of sound"}
-    yield Case(f"score(), {name}", partial(score, paths), partial(_praat, paths), PRAAT, 0.5, **rate)
+    yield Case(f"score(), {name}", partial(score, paths), partial(_praat, paths), PRAAT, 1 / 3, **rate)
     peer = [sys.executable, "-c", _PRAAT_SCRIPT, *map(str, paths)]
-    yield Case(f"synth score, {name}", command("score", *paths, "--json"), peer, PRAAT, 0.5, **rate)
+    yield Case(f"synth score, {name}", command("score", *paths, "--json"), peer, PRAAT, 1 / 3, **rate)
 
 
 def cases(work: Path, data: Path | None) -> Iterator[Case]:
@@ -66,10 +66,10 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
         samples = render_melody(_melody(900), instrument="clarinet", sample_rate=RATE).samples[:, 0]
     clip = _write(work / "clip.wav", samples, 8)
     yield Case(
-        f"score(), 8 s of {kind}", partial(score, clip), partial(_praat, [clip]), PRAAT, 0.5, repeats=25
+        f"score(), 8 s of {kind}", partial(score, clip), partial(_praat, [clip]), PRAAT, 1 / 3, repeats=25
     )
     script = [sys.executable, "-c", _PRAAT_SCRIPT, str(clip)]
-    yield Case(f"synth score, 8 s of {kind}", command("score", clip), script, PRAAT, 0.5, repeats=25)
+    yield Case(f"synth score, 8 s of {kind}", command("score", clip), script, PRAAT, 1 / 3, repeats=25)
     yield Case(f"find(), 8 s of {kind}", partial(find, clip))
     yield Case(f"synth find, 8 s of {kind}", command("find", clip))
     long = _write(work / "long.wav", samples, 600)
@@ -83,7 +83,7 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
         singly,
         partial(_praat, batch[:40]),
         PRAAT,
-        0.5,
+        1 / 3,
         repeats=5,
     )
     yield from _against_praat(f"200 clips of {kind}", batch, 1600)
@@ -91,7 +91,7 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
     yield Case("synth score, 200 clips on all cores", command("score", *batch), one_core, "--jobs 1", 1.0)
     for notes in (57, 570):
         yield Case(f"musicality_of(), {notes} notes", partial(musicality_of, _melody(notes)), repeats=20)
-    yield Case(f"find(), 10 minutes of {kind}", partial(find, long), partial(_praat, [long]), PRAAT, 0.5)
+    yield Case(f"find(), 10 minutes of {kind}", partial(find, long), partial(_praat, [long]), PRAAT, 1 / 3)
     export = ["--out", work / "found", "--force"]
     yield Case(f"synth find, 10 minutes of {kind}", command("find", long, *export))
     hours = _write(work / "ten-hours.wav", samples, 36_000)

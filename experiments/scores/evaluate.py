@@ -1,4 +1,4 @@
-"""Report the shipped scores on what they were not fitted on. Nothing here feeds back into a choice.
+"""Report the shipped scores on what they were not fitted on.
 
 python -m experiments.scores.evaluate DATA CORPUS.pkl [PART...]
 """
@@ -16,8 +16,8 @@ from sklearn.metrics import roc_auc_score
 
 from experiments.degradations import ROOMS
 from experiments.scores.fit_illusion import EXCERPT, WEIGHTS, like_thesis
-from experiments.scores.fit_musicality import TUNE, fit, scored, separation
-from experiments.scores.material import INSTRUMENTS, examples, rendered, tunes
+from experiments.scores.fit_musicality import TUNE, fit, scored, separation, sort_of
+from experiments.scores.material import INSTRUMENTS, Example, examples, rendered, tunes
 from experiments.scores.unmusical import TESTED
 from experiments.scores.voices import actors, heard, measured, readers, recorded
 from synth.audio.inputs import read_sound
@@ -53,12 +53,29 @@ def interval(part: pd.DataFrame) -> str:
     return f"{low:.3f} to {high:.3f}"
 
 
+def unseen_actors(fitting: list[Example], acted: list[Example]) -> None:
+    """Each man and woman of the held-out actors in turn, by a model fitted without the two."""
+    names, parts = sorted({example.group for example in acted}), []
+    for pair in zip(names[::2], names[1::2], strict=True):
+        model = fit([*fitting, *(example for example in acted if example.group not in pair)])
+        parts.append(scored([example for example in acted if example.group in pair], model))
+    scores = pd.concat(parts)
+    clean = scores.query("collection == 'ravdess'")
+    flips = {
+        name: np.mean((part.score.to_numpy() > 0.5) != (clean.score.to_numpy() > 0.5))
+        for name, part in scores.groupby("collection")
+    }
+    print(separation(scores).assign(flips=pd.Series(flips).round(3)).to_string())
+    print("RAVDESS, 95% interval:", interval(clean), flush=True)
+
+
 def musicality(data: Path, corpus: Path) -> None:
     """The AUCs of the shipped model, and of models that never saw the kind that they are tested on."""
     fitting, held_out = (examples(data, corpus, held_out) for held_out in (False, True))
-    scores = scored(held_out, shipped_model("musicality"))
-    print(separation(scores).to_string())
-    print("RAVDESS, 95% interval:", interval(scores.query("collection == 'ravdess'")))
+    acted = [example for example in held_out if sort_of(example) == "ravdess"]
+    others = [example for example in held_out if sort_of(example) != "ravdess"]
+    print(separation(scored(others, shipped_model("musicality"))).to_string())
+    unseen_actors(fitting, acted)
     for kind, left_out in TESTED.items():
         model = fit([example for example in fitting if example.kind not in left_out])
         unseen = scored([example for example in held_out if example.kind in (kind, "tune")], model)
@@ -103,7 +120,7 @@ def lengths(data: Path, corpus: Path) -> None:
 
 
 def rooms(data: Path, corpus: Path) -> None:
-    """The rank correlation of the illusion with the clean clip, and flips between song and speech."""
+    """The rank correlation of the illusion with the clean clip, and flips of read speech into song."""
     read, acted = readers(data, True), actors(data, True)
     long = [path for path in read if soundfile.info(path).duration > 7]
     sets = {
@@ -122,7 +139,7 @@ def rooms(data: Path, corpus: Path) -> None:
             shift = (changed - clean).illusion.mean()
             print(
                 f"{name} ({len(clips)}), {room}: rho {ranks.illusion:.2f} (thesis {ranks[THESIS]:.2f}), "
-                f"shift {shift:+.2f}, flips {flips:.1%}",
+                f"shift {shift:+.2f}" + f", flips {flips:.1%}" * name.startswith("read"),
                 flush=True,
             )
 
@@ -159,8 +176,8 @@ def clips(data: Path, corpus: Path) -> None:
     for model in (None, THESIS):
         for result in score(data / "illusion", model=model, jobs=1):
             drivers = ", ".join(f"{name} {share:+.2f}" for name, share in result.drivers["illusion"].items())
-            curve_ = [phrase.illusion and round(phrase.illusion, 2) for phrase in result.phrases]
-            print(f"{Path(result.source).name}: {result.illusion:.3f} {curve_}; {drivers}")
+            points = [phrase.illusion and round(phrase.illusion, 2) for phrase in result.phrases]
+            print(f"{Path(result.source).name}: {result.illusion:.3f} {points}; {drivers}")
 
 
 PARTS = {

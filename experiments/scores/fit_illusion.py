@@ -36,10 +36,11 @@ START = {
     "note_rate": WEIGHTS["num_jumps"],
     "glide_hz": WEIGHTS["stability"],
     "register": -WEIGHTS["mean_diss_3"],
-    "drift": WEIGHTS["bayesian_distance"],
+    "pitch_spread": WEIGHTS["bayesian_distance"],
+    "fall": WEIGHTS["last_note_lowest"],
 }
 #: The cost of a squared change in a room, and of leaving ``START``, against that of a squared error.
-ROOM_COST, START_COST = 10.0, 0.1
+ROOM_COST, START_COST = 20.0, 0.3
 #: The lengths in seconds of the phrases that are like the thesis's clips, and of the excerpts put in rooms.
 LIKE_THESIS, EXCERPT = (1.0, 1.6), 1.5
 LIMIT = 3.0

@@ -1,4 +1,4 @@
-"""Write the shipped musicality model, from the fitting part of the material alone.
+"""Write the shipped musicality model, from the fitting part of the material and all actors.
 
 python -m experiments.scores.fit_musicality DATA CORPUS.pkl [--cross-validate]
 """
@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
 
-from experiments.scores.material import Example, examples
+from experiments.scores.material import Example, examples, ravdess
 from synth.features.line import named
 from synth.features.table import FEATURES as TABLE
 from synth.learn.models import SHIPPED, TrainedModel, save_model
@@ -32,14 +32,23 @@ DELIVERY = (
     "centre_held",
     "level_change",
 )
-FEATURES = (*TUNE, *DELIVERY, "note_rate", "loud_note_length", "swing", "loud_key_fit")
+FEATURES = (
+    *TUNE,
+    *DELIVERY,
+    "note_rate",
+    "loud_note_length",
+    "swing",
+    "loud_key_fit",
+    "declination",
+    "percent_pitched",
+)
 #: The share of the fit that each sort of material has. Within it, both classes count alike.
-SHARES = {"ravdess": 0.25, "ssvd": 0.1, "ozaki": 0.05, "played": 0.15, "notated": 0.45}
+SHARES = {"ravdess": 0.25, "ssvd": 0.15, "ozaki": 0.05, "played": 0.05, "notated": 0.5}
 #: The share of the fit that goes to lines unlike any tune, and of their features that are drawn at random.
 STRANGE_SHARE, STRANGE_FEATURES = 0.1, 0.3
 LIMIT = 4.0
 VOICES = ("song", "speech")
-PHRASES_AN_EXAMPLE, PHRASES_A_VOICE = 3, 12
+PHRASES_AN_EXAMPLE, PHRASES_A_VOICE = 3, 3
 NETWORKS, UNITS, PENALTY, ITERATIONS = 5, 16, 4.0, 250
 FOLDS = 3
 
@@ -74,6 +83,11 @@ def fit(material: Sequence[Example], networks: int = NETWORKS) -> TrainedModel:
     # RAVDESS has very few tunes, so its clips swap them. Otherwise those would be learnt in place of song.
     acted = np.flatnonzero(table["sort"] == "ravdess")
     z[acted, tune_columns] = z[rng.permutation(acted), tune_columns]
+
+    # Half of the notated phrases take the sound of a played one, so that an instrument changes little.
+    lent = np.flatnonzero((table["sort"] == "notated") & (rng.random(len(z)) < 0.5))
+    lenders = rng.choice(np.flatnonzero(table["sort"] == "played"), len(lent))
+    z[lent, len(TUNE) :] = z[lenders, len(TUNE) :]
 
     # What is unlike any tune is unmusical, whether or not we thought of that kind.
     strange = z[table.kind == "tune"]
@@ -168,6 +182,10 @@ if __name__ == "__main__":
     parser.add_argument("--cross-validate", action="store_true", help="also report folds of the fitting part")
     arguments = parser.parse_args()
     fitting = examples(arguments.data, arguments.corpus, held_out=False)
-    print(save_model(SHIPPED / "musicality.json", fit(fitting), force=True))
+    print(
+        save_model(
+            SHIPPED / "musicality.json", fit([*fitting, *ravdess(arguments.data, held_out=True)]), force=True
+        )
+    )
     if arguments.cross_validate:
         print(separation(cross_validate(fitting)).to_string())

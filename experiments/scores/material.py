@@ -1,6 +1,7 @@
 """The labelled material for musicality, and the one place that says which tunes are held out.
 
-Features, classifier and settings are chosen on the fitting part. The held-out part is only reported.
+Features, classifier and settings are chosen on the fitting part. The held-out part is only reported, but
+its actors join the shipped fit, since there are so few. Their figures come from fits without them.
 """
 
 import zlib
@@ -63,7 +64,7 @@ def ravdess(data: Path, held_out: bool) -> Iterator[Example]:
         spare = soundfile.info(path).duration - TYPICAL
         starts = {"start": spare / 8, "middle": spare / 2, "end": spare * 7 / 8}
         versions = {"ravdess": recorded(path)}
-        versions |= {f"ravdess, {room}": recorded(path, room) for room in ROOMS if "hum" not in room}
+        versions |= {f"ravdess, {room}": recorded(path, room) for room in ROOMS if room != "hum, 60 Hz"}
         for place, start in starts.items():
             versions[f"ravdess, 1.3 s at the {place}"] = recorded(path, None, max(start, 0), TYPICAL)
         for collection, hearing in versions.items():
@@ -71,14 +72,15 @@ def ravdess(data: Path, held_out: bool) -> Iterator[Example]:
 
 
 def read_and_sung(data: Path, held_out: bool) -> Iterator[Example]:
-    """LibriSpeech against the first 8 s of sight-singing, of which every third recording is held out."""
+    """LibriSpeech against sight-singing, of which every third recording is held out: 8 s, and excerpts."""
     singers = sorted((data / "ssvd").glob("*.opus"))
     clips = [("speech", path, None) for path in readers(data, held_out)]
     clips += [("song", path, 8) for index, path in enumerate(singers) if (index % 3 == 0) == held_out]
     for kind, path, seconds in clips:
-        for room in (None, *FITTING_ROOMS):
-            collection = ", ".join(filter(None, ["ssvd and librispeech", room]))
-            yield Example(collection, path.stem, kind, measured(recorded(path, room, 0, seconds), WANTED))
+        for length, span in (("8 s", (0, seconds)), ("1.5 s", (1, 1.5))):
+            for room in (None, *FITTING_ROOMS):
+                collection = f"ssvd and librispeech, {length}, {room or 'clean'}"
+                yield Example(collection, path.stem, kind, measured(recorded(path, room, *span), WANTED))
 
 
 def ozaki(data: Path, held_out: bool) -> Iterator[Example]:

@@ -21,7 +21,7 @@ from synth.transcription.hearing import Hearing
 from synth.transcription.stretches import stretches
 
 FITTING_READERS, FITTING_ACTORS = 86, 10
-FITTING_ROOMS = ("white noise", "reverberation")
+FITTING_ROOMS = ("white noise", "reverberation", "distant reverberation")
 
 cached = Memory(os.environ.get("TRACK_CACHE"), verbose=0).cache
 

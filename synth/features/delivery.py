@@ -11,7 +11,7 @@ import numpy as np
 
 from synth.arrays import Floats
 from synth.features.melodic import key_fit
-from synth.features.phrases import Phrase
+from synth.features.phrases import TYPICAL, Phrase
 from synth.features.song import HALF_CYCLE, SWING, TOLERANCE
 from synth.moments import mean
 from synth.transcription.notes import note_frames
@@ -24,7 +24,9 @@ FULL_NOTE = 0.15
 #: Lags in frames: for movement within a syllable, across one, and from one to the next.
 GLIDE_LAG, SHORT_LAG, LONG_LAG = 2, 10, 25
 #: Larger movements, in semitones a frame and in semitones, count as these. They may be the tracker's errors.
-FASTEST_GLIDE, WIDEST_DRIFT = 0.5, 6.0
+FASTEST_GLIDE, FARTHEST = 0.5, 5.0
+#: In read speech, the spread of pitch grows as this power of a phrase's length.
+SPREAD_GROWTH = 0.3
 #: Vibrato is averaged out under a taper of this many frames.
 _TAPER = np.hanning(27)[1:-1]
 
@@ -57,6 +59,8 @@ def delivery_features(phrase: Phrase, tracks: Tracks) -> dict[str, float]:
     note_weights = running[stops] - running[starts]
     seconds = phrase.passage.slots[phrase.notes].sum()
 
+    register = _weighted(pitches, amplitudes)
+    distances = np.minimum(np.abs(pitches - register), FARTHEST)
     glides, glide_weights = _changes(pitches, amplitudes, GLIDE_LAG)
     glides = np.minimum(np.abs(glides) / GLIDE_LAG, FASTEST_GLIDE)
     drifts, drift_weights = _changes(pitches, amplitudes, LONG_LAG)
@@ -70,10 +74,10 @@ def delivery_features(phrase: Phrase, tracks: Tracks) -> dict[str, float]:
         "voiced_share": voiced @ np.interp(levels, [FAINT_DB, LOUD_DB], [0, 1]) * STEP / seconds,
         "note_rate": np.minimum(note_weights / FULL_NOTE, 1).sum() / seconds,
         "loud_note_length": _weighted(np.log2(phrase.melody.durations), note_weights),
-        "register": _weighted(pitches, amplitudes),
+        "register": register,
         "glide": _weighted(glides, glide_weights),
         "glide_hz": _weighted(glides * tracks.f0_hz[GLIDE_LAG:], glide_weights) * math.log(2) / 12,
-        "drift": _weighted(np.minimum(np.abs(drifts), WIDEST_DRIFT), drift_weights),
+        "pitch_spread": _weighted(distances, amplitudes) * (TYPICAL / seconds) ** SPREAD_GROWTH,
         "fall": _weighted(-np.tanh(drifts), drift_weights),
         "swing": _weighted(reversals, np.minimum(move_weights[HALF_CYCLE:], move_weights[:-HALF_CYCLE])),
         "centre_held": _weighted(np.exp(-((2 * shifts / TOLERANCE) ** 2)), shift_weights),

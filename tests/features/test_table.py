@@ -230,7 +230,12 @@ def test_the_delivery_of_a_falling_glide_by_hand():
     found = measure(whole(Melody([0, 0.5], [0.5, 0.5], [56, 53]), tracks_of(midi_to_hz(pitches))))
     wanted = {
         **{"voiced_share": 1 / 1.2, "note_rate": 2 / 1.2, "loud_note_length": -1, "register": pitches.mean()},
-        **{"glide": 0.05, "drift": 1.25, "fall": math.tanh(1.25), "swing": -(math.tanh(1.5) ** 2)},
+        **{
+            "glide": 0.05,
+            "pitch_spread": 1.25 * (1.3 / 1.2) ** 0.3,
+            "fall": math.tanh(1.25),
+            "swing": -(math.tanh(1.5) ** 2),
+        },
         "level_change": 0,
     }
     assert {name: found[name] for name in wanted} == pytest.approx(wanted)
