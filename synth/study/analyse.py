@@ -26,8 +26,9 @@ from synth.study.analysis.report_power import power_report, why_no_number
 from synth.study.analysis.sample_size import Doubling, Search
 from synth.study.analysis.simulation import Cohort, most_listeners, sizes_asked
 from synth.study.analysis.task import TaskAnalysis
+from synth.study.copies import note_copy
 from synth.study.database import database_path
-from synth.study.definition import SETTINGS_FILE, StudyFolder, load_study
+from synth.study.definition import SETTINGS_FILE, Pilot, StudyFolder, load_study
 from synth.study.settings import read_settings
 from synth.study.store import Store
 from synth.study.task import refuse_unused
@@ -86,7 +87,9 @@ def _power(
 def analyse_study(
     folder: StudyFolder,
     *,
-    out: Annotated[PathLike | None, Option("Where to write. Default: analysis, in `folder`.", "DIR")] = None,
+    out: Annotated[
+        PathLike | None, Option("Where to write. Default: analysis or pilot_analysis, in `folder`.", "DIR")
+    ] = None,
     model: Annotated[
         Paths | None, Option("Models from synth train to validate. Default: the shipped one.", "FILE")
     ] = None,
@@ -98,6 +101,7 @@ def analyse_study(
     groups: Annotated[
         PathLike | None, Option("A table of listener and, say, musician, to compare groups.", "FILE")
     ] = None,
+    pilot: Pilot = False,
     jobs: Jobs = None,
     force: Force = False,
 ) -> Analysis:
@@ -107,17 +111,19 @@ def analyse_study(
     True
     """
     folder, paths, rules = Path(folder), _listed(model), Rules(min_done, _listed(exclude), _listed(keep))
-    title, tables = read_settings(folder / SETTINGS_FILE).title, read_tables(folder)
+    title, tables = read_settings(folder / SETTINGS_FILE).title, read_tables(folder, pilot=pilot)
     if tables.participants.empty:
         raise SynthError(
             f"{folder}: nobody has taken part yet; use synth study serve, or synth study simulate"
         )
-    destination = Destination(Path(out or folder / "analysis"), tables.simulated, force, [groups])
+    usual, title = ("pilot_analysis", f"PILOT: {title}") if pilot else ("analysis", title)
+    destination = Destination(Path(out or folder / usual), tables.simulated, force, [groups])
     destination.check()
     kind = _analysis_of(tables.task, model=paths, groups=groups)
     members = {} if groups is None else read_groups(groups, tables.participants)
     report = _report(kind(folder, paths, members, jobs), tables, rules)
     settings = asdict(rules) | {"model": paths, "groups": groups}
+    note_copy(folder, destination.folder)
     return destination.write(report, Analysis, task=tables.task, study=folder, title=title, settings=settings)
 
 

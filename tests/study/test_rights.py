@@ -150,7 +150,7 @@ def test_erase_asks_removes_the_bytes_and_names_the_copies(cli, folder, monkeypa
         synth.backup_study(folder, out="early.sqlite")
         take_part(store, "Zoë-77", secret="MARKER")
     synth.export_study(folder, out="elsewhere")
-    synth.analyse_study(folder)
+    synth.analyse_study(folder, out="results")
     backup = synth.backup_study(folder).file
     others = read_tables(folder).trials.query("listener == 'p0001'")
 
@@ -164,7 +164,7 @@ def test_erase_asks_removes_the_bytes_and_names_the_copies(cli, folder, monkeypa
         Path(path).resolve() for path in cli("study", "erase", "study", " ZOË-77", "--json").json["copies"]
     }
     assert not [trace for trace in (b"MARKER", "Zoë-77".encode(), b"-77") if trace in stored_bytes(folder)]
-    expected = [backup, "elsewhere/trials.csv", "elsewhere/participants.csv", "study/analysis/report.html"]
+    expected = [backup, "elsewhere/trials.csv", "elsewhere/participants.csv", "results/report.html"]
     assert {Path(path).resolve() for path in expected} <= copies
     assert not [
         path for path in copies if "early" in (path.stem, path.parent.name) or path.stem == "consents"
@@ -243,6 +243,8 @@ def test_a_pilot_is_apart_marked_and_fixes_nothing(cli, folder):
     for path in synth.export_study(folder, pilot=True).values():
         assert path.parent.name == "pilot_export" and pd.read_csv(path)["pilot"].all()
     assert set(read_tables(folder, pilot=True).trials["listener"]) == {"pilot0001"}
+    report = synth.analyse_study(folder, pilot=True).report
+    assert report.parent.name == "pilot_analysis" and "PILOT" in report.read_text(encoding="utf-8")
 
     edit(folder, pairs=5)
     with (
