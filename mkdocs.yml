@@ -19,4 +19,18 @@ markdown_extensions:
   - toc: {permalink: true}
 
 nav:
-  - Start: index.md
+  - index.md
+  - installing.md
+  - Tutorials:
+      - tutorials/first-stimulus.md
+      - tutorials/liking-study.md
+      - tutorials/eeg.md
+      - tutorials/dichotic-study.md
+      - tutorials/illusion-model.md
+  - Make stimuli: [compose.md, generate.md, dichotic.md, sound.md, corpora.md]
+  - Model expectation: [surprisal.md, regressors.md, tonal.md, idyom.md, drex.md, matlab.md]
+  - Speech and song: [transcription.md, score.md, features.md, autotune.md, similarity.md, training.md]
+  - Run a study: [studies.md, rating.md, ethics.md, languages.md, recruiting.md, analysis.md, plugins.md]
+  - Reference: [reference/commands.md, python.md, reference/python.md, inputs.md, limits.md, cluster.md]
+  - Evidence: [evidence.md, performance.md, papers.md, data.md]
+  - Developing: [architecture.md]

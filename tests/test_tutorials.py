@@ -1,4 +1,4 @@
-"""The commands of the manual's walk-throughs, in order, with scripted visitors in place of listeners."""
+"""The commands of the manual's tutorials, in order, with scripted visitors in place of listeners."""
 
 import re
 import shlex
@@ -11,18 +11,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+from scipy.io import loadmat
 
 import synth
 from experiments.simulated_clips import RATE, write_clip
 from experiments.study_rig import Visitor, samples_of, serving
 from synth.melody.midi import midi_bytes
 
-PAGE = (Path(__file__).parents[1] / "docs" / "walkthroughs.md").read_text(encoding="utf-8")
-DICHOTIC, ILLUSION, PANDAS = PAGE.split("\n## ")[1:]
-
-
-def blocks(section, language):
-    return "".join(re.findall(rf"```{language}\n(.*?)```", section, re.DOTALL))
+PAGES = {
+    page.stem: page.read_text(encoding="utf-8") for page in Path(__file__).parents[1].glob("docs/tutorials/*.md")
+}
+DICHOTIC, ILLUSION = PAGES["dichotic-study"], PAGES["illusion-model"]
 
 
 def take_part(folder, answer, listeners):
@@ -35,17 +34,21 @@ def take_part(folder, answer, listeners):
                 visitor.put(path, **answer(samples, len(samples) / rate)).raise_for_status()
 
 
-def follow(cli, section, answer, listeners):
-    """Run the section's commands, and return what each one printed."""
+def follow(cli, page, answer=None, listeners=0, names=None):
+    """Run the page's commands and its Python, in ``names``. Returns what each command printed."""
     printed = []
-    for line in blocks(section, "sh").splitlines():
-        arguments = shlex.split(line)[1:]
-        if arguments[:2] == ["study", "serve"]:
-            take_part(Path(arguments[2]).absolute(), answer, listeners)
-        else:
-            run = cli(*arguments)
-            assert run.code == 0, f"{line}\n{run.err}"
-            printed.append(run.out)
+    for language, code in re.findall(r"```(sh|python)\n(.*?)```", page, re.DOTALL):
+        if language == "python":
+            exec(code, names)
+            continue
+        for line in code.splitlines():
+            arguments = shlex.split(line)[1:]
+            if arguments[:2] == ["study", "serve"]:
+                take_part(Path(arguments[2]).absolute(), answer, listeners)
+            else:
+                run = cli(*arguments)
+                assert run.code == 0, f"{line}\n{run.err}"
+                printed.append(run.out)
     return printed
 
 
@@ -64,7 +67,7 @@ def recognise(samples, table):
 def tunes(tmp_path):
     (tmp_path / "tunes").mkdir()
     for i, melody in enumerate(synth.load_corpus("chorales").melodies[:4]):
-        (tmp_path / "tunes" / f"mélodie {i}.mid").write_bytes(midi_bytes(melody))
+        (tmp_path / "tunes" / f"chorale-{i}.mid").write_bytes(midi_bytes(melody))
 
 
 def test_a_dichotic_study(cli, tunes):
@@ -81,7 +84,7 @@ def test_a_dichotic_study(cli, tunes):
         return {"values": values.tolist()}
 
     shown, _, simulated, status, _, _ = follow(cli, DICHOTIC, answer, listeners=9)
-    assert "mélodie 3.mid" in shown and "Power in 50" in simulated and "9 of 9" in status
+    assert "chorale-3.mid" in shown and "Power in 50" in simulated and "9 of 9" in status
     trials = pd.read_csv("attention/export/trials.csv")
     levels = trials.groupby("condition")["gain_bits"].mean()
     assert len(trials) == 9 * 8 and levels.tolist() == pytest.approx([0, 0.75, 1.5], abs=0.05)
@@ -120,14 +123,14 @@ def test_a_model_from_a_long_recording(cli):
     assert trained < 0.35 < shipped
 
 
-def test_surprisal_in_pandas(cli, tunes):
-    names = {}
-    exec(blocks(PANDAS, "python"), names)
-    notes = sum(map(len, synth.load_corpus("chorales").melodies[:4]))
-    assert names["regressors"].shape == (notes, 4) and names["regressors"].notna().all(axis=None)
-    assert len(names["by_melody"]) == 4 and not names["table"]["in_prior"].any()
+def test_a_surprising_melody(cli):
+    follow(cli, PAGES["first-stimulus"], names=(names := {}))
+    assert names["new"].gain_bits == pytest.approx(1, abs=0.05) and Path("one-bit.wav").exists()
 
-    first, earlier = synth.load_corpus("chorales").melodies[0], names["regressors"]
-    Path("tunes/mélodie 0.mid").write_bytes(midi_bytes(first[:20]))
-    exec(blocks(PANDAS, "python"), names)
-    pd.testing.assert_frame_equal(names["regressors"][:20], earlier[:20])
+
+def test_eeg_regressors(cli, tunes):
+    follow(cli, PAGES["eeg"], names=(names := {}))
+    stim = loadmat("dataStim.mat", simplify_cells=True)["stim"]
+    assert list(stim["names"]) == [*names["first"].signals] and stim["names"][-1] == "envelope"
+    notes = [len(melody) for melody in synth.load_corpus("chorales").melodies[:4]]
+    assert [onsets.sum() for onsets in stim["data"][0]] == notes and len(names["table"]) == sum(notes)
