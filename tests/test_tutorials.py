@@ -134,3 +134,22 @@ def test_eeg_regressors(cli, tunes):
     assert list(stim["names"]) == [*names["first"].signals] and stim["names"][-1] == "envelope"
     notes = [len(melody) for melody in synth.load_corpus("chorales").melodies[:4]]
     assert [onsets.sum() for onsets in stim["data"][0]] == notes and len(names["table"]) == sum(notes)
+
+
+def test_a_study_of_liking(cli):
+    """Listeners like the more surprising tunes by two points, whatever their uncertainty."""
+    random = np.random.default_rng(0)
+
+    def answer(samples, seconds):
+        row = recognise(samples, "liking/stimuli/manifest.csv")
+        if row is None:
+            loud = np.convolve(abs(samples[:, 0]), np.ones(400), "same") > 40 * abs(samples).max()
+            return {"counted": int((np.diff(loud, prepend=False) & loud).sum())}
+        liking = 3 + 2 * (row.target_surprisal > 2) + random.integers(-1, 2)
+        return {"answers": {"liking": int(liking), "expectedness": int(random.integers(1, 8))}}
+
+    *_, status, _ = follow(cli, PAGES["liking-study"], answer, listeners=12)
+    assert "12 of 12" in status
+    surprisal, *others = pd.read_csv("liking/analysis/effects.csv").query("question == 'liking'").itertuples()
+    assert surprisal.low < 2 < surprisal.high and surprisal.p < 0.01
+    assert len(others) == 2 and all(effect.low < 0 < effect.high for effect in others)
