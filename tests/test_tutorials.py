@@ -19,7 +19,8 @@ from experiments.study_rig import Visitor, samples_of, serving
 from synth.melody.midi import midi_bytes
 
 PAGES = {
-    page.stem: page.read_text(encoding="utf-8") for page in Path(__file__).parents[1].glob("docs/tutorials/*.md")
+    page.stem: page.read_text(encoding="utf-8")
+    for page in Path(__file__).parents[1].glob("docs/tutorials/*.md")
 }
 DICHOTIC, ILLUSION = PAGES["dichotic-study"], PAGES["illusion-model"]
 

@@ -64,6 +64,15 @@ def entries_of(inputs: Any) -> list[Entry]:
     return [entry for entry in entries if entry not in renderings]
 
 
+def one_for_each_trial(entries: Sequence[Entry]) -> list[Entry]:
+    """``entries`` without a folder's notation of a MIDI file beside it, which is the same stimulus."""
+    in_folders = {each: Path(each.name) for each in only_inputs(entries, MELODIES) if each.collection}
+    played = {path.with_suffix("") for path in in_folders.values() if path.suffix.lower() == ".mid"}
+    notation = {each for each, path in in_folders.items() if path.suffix.lower() == ".musicxml"}
+    twins = {each for each in notation if in_folders[each].with_suffix("") in played}
+    return [entry for entry in entries if entry not in twins]
+
+
 @dataclass(frozen=True)
 class Reader:
     """Turns inputs into series. ``features`` is empty for the default: pitch, or every column."""

@@ -17,7 +17,7 @@ from synth.errors import BatchError, SynthError, check_choice, check_range
 from synth.expectation.inputs import Batch, Series
 from synth.expectation.listener import DEFAULT_MODEL, Listener, ModelChoice, listener_for
 from synth.expectation.ppm import options as ppm
-from synth.expectation.reader import Reader, entries_of, is_numbers
+from synth.expectation.reader import Reader, entries_of, is_numbers, one_for_each_trial
 from synth.expectation.report import FORMATS, SurprisalReports
 from synth.files import FIGURE_SUFFIXES, PathLike, check_free, check_not_input, check_output
 from synth.inputs import only_inputs
@@ -230,6 +230,8 @@ def surprisal_reports(
     )
     names = _feature_names(features, listener)
     entries = entries_of(inputs)
+    if regressors is not None:
+        entries = one_for_each_trial(entries)
     if out is not None:
         check_choice(f"{out}: the extension", Path(out).suffix.lower(), FORMATS)
         check_not_input([out], [*(given.source for given in only_inputs(entries)), prior, params, hazard])

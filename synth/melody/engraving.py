@@ -29,6 +29,7 @@ _LAYOUT = {
     "svgViewBox": True,
     "mnumInterval": 0,
     "minLastJustification": 0.3,
+    "breaksNoWidow": True,
     "pageMarginTop": 10,
     "pageMarginBottom": 10,
     "staffLineWidth": 0.22,

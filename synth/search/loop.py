@@ -1,5 +1,6 @@
 """The loop that all the codebook searches share (Kothinti et al. 2020, section 2.2, steps 2 to 6)."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -7,10 +8,14 @@ from itertools import chain
 import numpy as np
 
 from synth.expectation.listener import Listener
+from synth.parallel import report_progress
 from synth.search.codebook import Codebooks
 from synth.search.constraints import Constraints, Fragment
 from synth.search.objective import Objective
 from synth.search.searches import Search
+
+# A quicker search leaves the progress bar to the batch that it is part of.
+SLOW_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,9 @@ def extend(
 ) -> list[Fragment]:
     """Add a fragment for each step, keeping the ``width`` best paths. Returns their notes, best first."""
     paths: list[tuple[Fragment, ...]] = [()]
-    for step, book in zip(steps, constraints.narrow([codebooks[step.notes] for step in steps]), strict=True):
+    books = constraints.narrow([codebooks[step.notes] for step in steps])
+    began = time.monotonic()
+    for done, (step, book) in enumerate(zip(steps, books, strict=True), 1):
         branches = []
         for path in paths:
             candidates = constraints.allowed(book, path[-1][-1] if path else last_pitch, path)
@@ -56,4 +63,6 @@ def extend(
             raise constraints.exhausted(step.notes)
         branches.sort(key=lambda branch: -branch[0])
         paths = [(*path, tuple(row.tolist())) for _, path, row in branches[:width]]
+        if time.monotonic() - began >= SLOW_S:
+            report_progress("Searching", done, len(steps))
     return [tuple(chain(*path)) for path in paths]

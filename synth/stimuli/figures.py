@@ -5,8 +5,8 @@ from itertools import cycle
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
+from synth.melody.figure import name_pitches
 from synth.plots.figure import BLUE, GREEN, GREY, ORANGE, literal, new_figure, tidy
 
 _STYLES = [(GREEN, "--"), ("black", "-"), (ORANGE, ":")]
@@ -34,8 +34,8 @@ def continuation_figure(
         bottom.set_xlabel("Note")
         for panel in (top, bottom):
             panel.axvline(onset + 0.5, color=GREY, linewidth=0.8, linestyle=":")
-    axes[0, 0].set_ylabel("Pitch (MIDI)")
-    axes[0, 0].yaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes[0, 0].set_ylabel("Pitch")
+    name_pitches(axes[0, 0])
     axes[1, 0].set_ylabel("Surprisal (bits)")
     axes[1, 0].legend(frameon=False, ncols=3)
     figure.suptitle(literal(title))

@@ -90,3 +90,9 @@ def test_no_file_shifts_its_trials_past_a_failure(cli, tunes):
     assert cli("surprisal", tunes, "--regressors", 64, "--out", "dataStim.mat").code == 1
     assert not Path("dataStim.mat").exists()
     assert "add --regressors" in cli("surprisal", "chorales/1", "--out", "a.npz").error
+
+
+def test_a_composed_set_has_one_trial_for_each_tune(cli):
+    cli("compose", "--count", 2, "--seed", 1, "--no-plot", "--out", "set")
+    cli("surprisal", "set", "--model", "tonal", "--regressors", 64, "--out", "dataStim.mat")
+    assert loadmat("dataStim.mat")["stim"][0, 0]["data"].shape[1] == 2
