@@ -40,7 +40,7 @@ def test_the_ambiguous_share_is_the_nearest_to_the_threshold():
 def test_another_scale_must_be_named(table):
     likert = table("file,rating\na,1\nb,4\nc,7\n")
     assert unit_ratings(likert, (1, 7)).tolist() == [0, 0.5, 1]
-    with pytest.raises(SynthError, match=r"line 3: the rating 4 .* --scale"):
+    with pytest.raises(SynthError, match=r"line 3: the rating 4 .* `scale`"):
         unit_ratings(likert)
     with pytest.raises(SynthError, match="lowest value, then its highest"):
         unit_ratings(likert, (7, 1))
