@@ -14,7 +14,7 @@ from synth.expectation.inputs import Batch, Series
 from synth.expectation.listener import Branches, Expected, Hearing, Listener
 from synth.expectation.report import Prediction, SurprisalReport
 from synth.melody import Melody
-from synth.parallel import map_jobs
+from synth.parallel import map_jobs, one_thread
 from synth.tonal.scales import ratio_class
 
 #: With nothing to measure from, a search takes every value to be as likely as any other. A report has NaN.
@@ -55,7 +55,8 @@ class TonalHearing(Hearing):
     state: tonal.State
 
     def hear(self, pitches: Floats) -> Floats:
-        self.state, scores = self.state.follow(pitches, *self._times(len(pitches)))
+        with one_thread():
+            self.state, scores = self.state.follow(pitches, *self._times(len(pitches)))
         return np.nan_to_num(scores.pitch_surprisal, nan=_IGNORANCE["pitch"])
 
     def predict(self, feature: str = "pitch") -> Prediction:
@@ -65,7 +66,8 @@ class TonalHearing(Hearing):
         return replace(self)
 
     def score(self, continuations: Floats) -> Floats:
-        scores = self.state.score(continuations, *self._times(continuations.shape[1]))
+        with one_thread():
+            scores = self.state.score(continuations, *self._times(continuations.shape[1]))
         return np.nan_to_num(scores.pitch_surprisal, nan=_IGNORANCE["pitch"]).sum(axis=1)
 
     def _times(self, count: int) -> tuple[Floats, Floats]:
@@ -123,8 +125,9 @@ class Tonal(Listener):
 
 
 def _reports(batch: Batch, group: Sequence[Series]) -> list[SurprisalReport]:
-    scores = tonal.score_each([_notes(series) for series in group])
-    return [_report(batch, series, its_scores) for series, its_scores in zip(group, scores, strict=True)]
+    with one_thread():
+        scores = tonal.score_each([_notes(series) for series in group])
+        return [_report(batch, series, its_scores) for series, its_scores in zip(group, scores, strict=True)]
 
 
 def _notes(series: Series) -> tuple[Floats, Floats, Floats]:

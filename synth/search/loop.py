@@ -52,17 +52,17 @@ def extend(
     paths: list[tuple[Fragment, ...]] = [()]
     books = constraints.narrow([codebooks[step.notes] for step in steps])
     began = time.monotonic()
-    for done, (step, book) in enumerate(zip(steps, books, strict=True), 1):
+    for done, (step, book) in enumerate(zip(steps, books, strict=True)):
         branches = []
-        for path in paths:
+        for tried, path in enumerate(paths, 1):
             candidates = constraints.allowed(book, path[-1][-1] if path else last_pitch, path)
             if len(candidates):
                 judge = objective(tuple(chain(*path)), step.listener)
                 branches += [(value, path, row) for value, row in search(candidates, judge, rng, width)]
+            if time.monotonic() - began >= SLOW_S:
+                report_progress("Searching", done * width + tried * width // len(paths), len(steps) * width)
         if not branches:
             raise constraints.exhausted(step.notes)
         branches.sort(key=lambda branch: -branch[0])
         paths = [(*path, tuple(row.tolist())) for _, path, row in branches[:width]]
-        if time.monotonic() - began >= SLOW_S:
-            report_progress("Searching", done, len(steps))
     return [tuple(chain(*path)) for path in paths]
