@@ -55,6 +55,12 @@ def cases(work: Path, data: Path | None) -> Iterator[Case]:
             f"synth surprisal, a folder of {count}",
             command("surprisal", folder, "--out", work / "a.csv", "--force"),
         )
+        to_cnd = {"model": "tonal", "regressors": 128, "out": work / "a.mat", "force": True}
+        yield Case(
+            f"regressors, function, a folder of {count}", partial(synth.surprisal_reports, folder, **to_cnd)
+        )
+        flags = ["--model", "tonal", "--regressors", 128, "--out", work / "a.mat", "--force"]
+        yield Case(f"regressors, command, a folder of {count}", command("surprisal", folder, *flags))
 
     for length in (100_000, 1_000_000):
         np.savetxt(table := work / f"{length}.txt", rng.normal(size=length), fmt="%.5f")
